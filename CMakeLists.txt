@@ -1,0 +1,59 @@
+cmake_minimum_required(VERSION 3.25)
+project(ownerguard VERSION 0.1.0 LANGUAGES CXX)
+
+option(OWNERGUARD_TESTS "Build the unit tests" OFF)
+option(OWNERGUARD_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+add_compile_options(-Wall -Wextra $<$<BOOL:${OWNERGUARD_WERROR}>:-Werror>)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(httplib 0.43 REQUIRED COMPONENTS OpenSSL)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(prometheus-cpp REQUIRED)
+find_package(simdjson 4.6 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+
+include(cmake/embed_packs.cmake)
+
+file(GLOB_RECURSE policies_sources CONFIGURE_DEPENDS policies/*.cpp)
+add_library(ownerguard_policies STATIC ${policies_sources} ${PACKS_SOURCE})
+target_include_directories(ownerguard_policies PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(ownerguard_policies PUBLIC fmt::fmt PRIVATE simdjson::simdjson yaml-cpp::yaml-cpp)
+
+file(GLOB certs_sources CONFIGURE_DEPENDS certs/*.cpp)
+add_library(ownerguard_certs STATIC ${certs_sources})
+target_include_directories(ownerguard_certs PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(ownerguard_certs PRIVATE OpenSSL::Crypto)
+
+file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
+list(REMOVE_ITEM server_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
+add_library(ownerguard_server STATIC ${server_sources})
+target_compile_definitions(ownerguard_server
+  PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}"
+  # Every idle connection wakes at this interval to see if the server is stopping. The default of 10 ms costs most
+  # of a core at 1,000 connections. The default backlog of 5 drops connections when the API server opens many at once.
+  PRIVATE CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=500000 CPPHTTPLIB_LISTEN_BACKLOG=1024)
+target_link_libraries(ownerguard_server
+  PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
+  PRIVATE httplib::httplib nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core spdlog::spdlog
+          yaml-cpp::yaml-cpp)
+
+add_executable(ownerguard server/cli/main.cpp)
+target_link_libraries(ownerguard PRIVATE ownerguard_server CLI11::CLI11)
+
+if(OWNERGUARD_TESTS)
+  add_subdirectory(tests/unit)
+endif()

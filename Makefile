@@ -1,0 +1,44 @@
+# Every target installs environment.yml into .toolchain/ first, and uses nothing else but make and bash.
+SHELL := bash
+TOOLCHAIN ?= $(CURDIR)/.toolchain
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
+PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
+
+.PHONY: build demo playground test unit-test cluster-test lint format toolchain configure clean
+.NOTPARALLEL:
+
+build: configure
+	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard
+
+demo: build
+	@$(PYTHON) -m testbed.demo
+
+playground: build
+	@$(PYTHON) -m testbed.playground $(ARGS)
+
+test: unit-test cluster-test
+
+unit-test: configure
+	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard unit_tests
+	build/tests/unit/unit_tests
+
+cluster-test: build
+	$(PYTHON) -m pytest $(ARGS)
+
+lint: configure
+	@$(IN_TOOLCHAIN) scripts/lint $(JOBS)
+
+format: toolchain
+	@$(IN_TOOLCHAIN) scripts/lint --format
+
+toolchain:
+	@scripts/install-toolchain "$(TOOLCHAIN)"
+
+configure: toolchain
+	@$(IN_TOOLCHAIN) cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+	  -DCMAKE_CXX_COMPILER="$(TOOLCHAIN)/bin/g++" -DCMAKE_PREFIX_PATH="$(TOOLCHAIN)" \
+	  -DCMAKE_BUILD_RPATH="$(TOOLCHAIN)/lib" -DOWNERGUARD_TESTS=ON -DOWNERGUARD_WERROR=ON >/dev/null
+
+clean:
+	rm -rf build

@@ -1,0 +1,10 @@
+# Compiles policies/packs/*/policies.yaml into the binary, and sets PACKS_SOURCE to the generated file.
+file(GLOB pack_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/policies/packs/*/policies.yaml)
+set(PACK_SOURCES "")
+foreach(pack_file IN LISTS pack_files)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pack_file})
+  file(READ ${PROJECT_SOURCE_DIR}/${pack_file} pack_text)
+  string(APPEND PACK_SOURCES "{\"${pack_file}\", R\"pack(${pack_text})pack\"},\n")
+endforeach()
+set(PACKS_SOURCE ${PROJECT_BINARY_DIR}/generated/packs.cpp)
+configure_file(policies/packs/packs.cpp.in ${PACKS_SOURCE} @ONLY)

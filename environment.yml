@@ -1,0 +1,37 @@
+# Everything that building, testing and linting need. `make` installs it into .toolchain/.
+name: ownerguard
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - cxx-compiler=1.11
+  - cmake=4.4
+  - ninja=1.13
+  # Libraries
+  - cli11=2.7
+  - cpp-httplib=0.43
+  - fmt=12.1
+  - nlohmann_json=3.12
+  - openssl=3.6
+  - prometheus-cpp=1.3
+  - simdjson=4.6
+  - spdlog=1.17
+  - yaml-cpp=0.8
+  # Tests and the demo
+  - doctest=2.5
+  - rapidcheck=2023.4.13
+  - etcd=3.4.16
+  - kubernetes-client=1.34.3
+  - kubernetes-server=1.34.3
+  - python=3.12
+  - pytest=9.1
+  - pyyaml=6.0
+  - jsonschema=4.26
+  # Linters. clang-tidy finds stddef.h only if the first two share a major version.
+  - clang-tools=22
+  - clangxx=22
+  - mypy=1.20
+  - types-pyyaml=6.0
+  - ruff=0.16
+  - shellcheck=0.11

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "policies/format/policy.h"
+
+namespace ownerguard {
+
+// Reads the clause that a rule holds under `key`.
+struct ClauseReader {
+  std::string_view key;
+  Clause (*read)(const Field& field, const Match& match);
+};
+
+const std::vector<ClauseReader>& ownerClauseReaders();
+
+}  // namespace ownerguard

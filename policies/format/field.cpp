@@ -1,0 +1,136 @@
+#include "policies/format/field.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "policies/model/text.h"
+
+namespace ownerguard {
+namespace {
+
+std::string listed(const std::vector<std::string_view>& words) { return join({words.begin(), words.end()}, ", "); }
+
+}  // namespace
+
+std::vector<Field> Field::documents(const Source& source) {
+  std::vector<Field> fields;
+  for (const auto& node : parseYaml(source)) {
+    fields.push_back({node, source.name, node->line, ""});
+  }
+  return fields;
+}
+
+std::string Field::location() const { return fmt::format("{}:{}", file_, line_); }
+
+void Field::fail(std::string_view cause) const {
+  throw InputError(fmt::format("{}: {}{}{}", location(), path_, path_.empty() ? "" : ": ", cause));
+}
+
+void Field::expect(Value::Type type, std::string_view description) const {
+  if (isSet() && node_->type != type) {
+    fail(fmt::format("expected {}", description));
+  }
+}
+
+Field Field::child(const YamlNode::Entry& entry) const {
+  return {entry.value, file_, entry.line, (path_.empty() ? "" : path_ + '.') + printable(entry.key)};
+}
+
+void Field::allowKeys(const std::vector<std::string_view>& keys) const {
+  expect(Value::Type::map, "a map with keys among " + listed(keys));
+  for (const YamlNode::Entry& entry : node_->entries) {
+    if (std::ranges::count(keys, entry.key) == 0) {
+      Field(node_, file_, entry.line, path_)
+          .fail(fmt::format("unknown key {}; the nearest valid key is \"{}\"", inQuotes(entry.key),
+                            nearest(entry.key, keys)));
+    }
+  }
+}
+
+std::string_view Field::oneOf(const std::vector<std::string_view>& keys) const {
+  const auto present = [&](std::string_view key) { return (*this)[key].isSet(); };
+  if (std::ranges::count_if(keys, present) != 1) {
+    fail("needs exactly one of " + listed(keys));
+  }
+  return *std::ranges::find_if(keys, present);
+}
+
+Field Field::operator[](std::string_view key) const {
+  expect(Value::Type::map, "a map");
+  const auto found = std::ranges::find(node_->entries, key, &YamlNode::Entry::key);
+  return child(found != node_->entries.end() ? *found
+                                             : YamlNode::Entry{std::string(key), line_, std::make_shared<YamlNode>()});
+}
+
+Field Field::required(std::string_view key) const {
+  Field field = (*this)[key];
+  if (!field.isSet()) {
+    field.fail("is required");
+  }
+  return field;
+}
+
+std::vector<std::pair<std::string, Field>> Field::entries() const {
+  expect(Value::Type::map, "a map");
+  std::vector<std::pair<std::string, Field>> fields;
+  fields.reserve(node_->entries.size());
+  for (const YamlNode::Entry& entry : node_->entries) {
+    fields.emplace_back(entry.key, child(entry));
+  }
+  return fields;
+}
+
+std::vector<Field> Field::items() const {
+  expect(Value::Type::list, "a list");
+  std::vector<Field> fields;
+  fields.reserve(node_->items.size());
+  for (const auto& item : node_->items) {
+    fields.push_back({item, file_, item->line, fmt::format("{}[{}]", path_, fields.size())});
+  }
+  return fields;
+}
+
+std::string Field::text() const {
+  if (!isSet() || isMap() || node_->type == Value::Type::list) {
+    fail(isMap() ? "expected text; put a value that starts with { in quotes" : "expected text");
+  }
+  return node_->text;
+}
+
+std::size_t Field::choice(const std::vector<std::string_view>& choices) const {
+  const auto found = std::ranges::find(choices, text());
+  if (found == choices.end()) {
+    fail(fmt::format("{} is not one of {}", inQuotes(text()), listed(choices)));
+  }
+  return found - choices.begin();
+}
+
+bool Field::boolean() const {
+  return node_->type == Value::Type::boolean ? node_->boolean : choice({"true", "false", "on", "off"}) % 2 == 0;
+}
+
+Mode Field::mode() const {
+  if (node_->type == Value::Type::boolean && !node_->boolean) {
+    return Mode::off;
+  }
+  return static_cast<Mode>(choice({"off", "audit", "warn", "deny"}));
+}
+
+std::vector<std::string> Field::patterns() const {
+  std::vector<std::string> patterns;
+  for (const Field& item : items()) {
+    const std::string& pattern = patterns.emplace_back(item.text());
+    if (pattern.empty() || pattern.find('*') < pattern.size() - 1) {
+      item.fail("expected a name, or the start of one followed by *");
+    }
+  }
+  return patterns;
+}
+
+std::size_t readKind(const Field& document, const std::vector<std::string_view>& kinds) {
+  document.required("apiVersion").choice({"ownerguard.dev/v1"});
+  return document.required("kind").choice(kinds);
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,85 @@
+#include "policies/format/policy.h"
+
+#include <algorithm>
+
+#include "policies/format/clause_readers.h"
+#include "policies/model/text.h"
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+PolicyRule readRule(const Field& field, const std::vector<ClauseReader>& readers) {
+  std::vector<std::string_view> clauses;
+  std::ranges::transform(readers, std::back_inserter(clauses), &ClauseReader::key);
+  std::vector<std::string_view> keys = clauses;
+  keys.insert(keys.end(), {"match", "message", "warnOnly"});
+  field.allowKeys(keys);
+
+  Match match = Match::read(field.required("match"));
+  const std::string_view key = field.oneOf(clauses);
+  Clause clause = std::ranges::find(readers, key, &ClauseReader::key)->read(field[key], match);
+  std::optional<Template> message;
+  if (field["message"].isSet()) {
+    message = match.readTemplate(field["message"]);
+  }
+  const bool warnOnly = field["warnOnly"].isSet() && field["warnOnly"].boolean();
+  return {std::move(match), std::move(clause), std::move(message), warnOnly ? Severity::mild : Severity::full};
+}
+
+std::string readName(const Field& metadata) {
+  metadata.allowKeys({"name", "labels", "annotations"});
+  const Field field = metadata.required("name");
+  std::string name = field.text();
+  // It becomes an audit annotation's key and a metric's label.
+  if (!isDnsLabel(name)) {
+    field.fail("must be at most 63 lower-case letters, digits and hyphens, with no hyphen at either end");
+  }
+  if (findRule(name) != nullptr) {
+    field.fail(inQuotes(name) + " is the name of a built-in rule");
+  }
+  return name;
+}
+
+Policy readPolicy(const Field& document) {
+  readKind(document, {"OwnerPolicy"});
+  document.allowKeys({"apiVersion", "kind", "metadata", "spec"});
+  Policy policy{.name = readName(document.required("metadata")), .location = document.location()};
+
+  const Field spec = document.required("spec");
+  spec.allowKeys({"description", "mode", "repair", "exempt", "rules"});
+  policy.description = spec["description"].textOr("");
+  policy.mode = spec["mode"].isSet() ? spec["mode"].mode() : Mode::warn;
+  policy.repair = spec["repair"].isSet() && spec["repair"].boolean();
+  spec["exempt"].allowKeys({"users", "groups"});
+  policy.exempt = {spec["exempt"]["users"].patterns(), spec["exempt"]["groups"].patterns()};
+  policy.rules = spec.required("rules").each([](const Field& rule) { return readRule(rule, ownerClauseReaders()); });
+  if (policy.repair && !policy.hasRepairableRule()) {
+    spec["repair"].fail("no rule of this policy has a repair; only forbid, required and supersedes do");
+  }
+  return policy;
+}
+
+}  // namespace
+
+bool Exemption::covers(const User& user) const {
+  return matchesAny(users, user.name) ||
+         std::ranges::any_of(user.groups, [&](const std::string& group) { return matchesAny(groups, group); });
+}
+
+bool Policy::hasRepairableRule() const {
+  return std::ranges::any_of(rules, [](const PolicyRule& rule) { return isRepairable(rule.clause); });
+}
+
+std::vector<Policy> loadPolicies(const Source& source) {
+  std::vector<Policy> policies;
+  for (const Field& document : Field::documents(source)) {
+    policies.push_back(readPolicy(document));
+  }
+  if (policies.empty()) {
+    throw InputError(source.name + ":1: the file holds no policy");
+  }
+  return policies;
+}
+
+}  // namespace ownerguard

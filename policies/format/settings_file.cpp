@@ -1,0 +1,67 @@
+#include "policies/format/settings_file.h"
+
+#include "policies/model/text.h"
+
+namespace ownerguard {
+namespace {
+
+std::string readApiGroup(const Field& field) {
+  std::string group = field.text();
+  if (!group.empty() && group != "*" && !isDnsSubdomain(group)) {
+    field.fail(inQuotes(group) + R"( is not an API group; the core group is "")");
+  }
+  return group;
+}
+
+void readExemptions(const Field& field, Scope& scope) {
+  field.allowKeys({"namespaces", "users", "groups"});
+  scope.exemptWriters = {field["users"].patterns(), field["groups"].patterns()};
+  scope.exemptNamespaces = field["namespaces"].patterns();
+  for (const Field& item : field["namespaces"].items()) {
+    const std::string pattern = item.text();
+    if (!isDnsLabel(pattern.ends_with('*') ? pattern.substr(0, pattern.size() - 1) + 'x' : pattern)) {
+      item.fail(inQuotes(pattern) + " is not a namespace");
+    }
+  }
+}
+
+}  // namespace
+
+SettingsFile loadSettings(const Source& source) {
+  const std::vector<Field> documents = Field::documents(source);
+  if (documents.empty()) {
+    throw InputError(source.name + ":1: the file holds no settings");
+  }
+  const Field& document = documents.front();
+  readKind(document, {"Settings"});
+  if (documents.size() > 1) {
+    documents[1].fail("a settings file holds one document; put policies in files of their own");
+  }
+  document.allowKeys(
+      {"apiVersion", "kind", "observe", "strict", "modes", "repairs", "policies", "exempt", "apiGroups"});
+
+  SettingsFile file;
+  Settings& settings = file.settings;
+  settings.observe = document["observe"].isSet() && document["observe"].boolean();
+  settings.strict = document["strict"].isSet() && document["strict"].boolean();
+  if (settings.observe && settings.strict) {
+    document["strict"].fail("cannot be combined with observe");
+  }
+  for (const auto& [name, field] : document["modes"].entries()) {
+    settings.modes.push_back({name, field.mode(), field.location()});
+  }
+  for (const auto& [name, field] : document["repairs"].entries()) {
+    settings.repairs.push_back({name, field.boolean(), field.location()});
+  }
+  for (const Field& item : document["policies"].items()) {
+    file.policyPaths.push_back({item.text(), item.location()});
+  }
+  readExemptions(document["exempt"], settings.scope);
+  settings.scope.apiGroups = document["apiGroups"].each(readApiGroup);
+  if (matchesAny(settings.scope.apiGroups, "*")) {
+    settings.scope.apiGroups.clear();
+  }
+  return file;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policies/format/yaml.h"
+#include "policies/settings.h"
+
+namespace ownerguard {
+
+struct SettingsFile {
+  struct PolicyPath {
+    std::string path;  // As written: a relative one starts at the settings file.
+    std::string origin;
+  };
+
+  Settings settings{};
+  std::vector<PolicyPath> policyPaths{};
+};
+
+// Throws InputError.
+SettingsFile loadSettings(const Source& source);
+
+}  // namespace ownerguard

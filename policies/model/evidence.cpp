@@ -1,0 +1,119 @@
+#include "policies/model/evidence.h"
+
+#include <fmt/format.h>
+
+#include "policies/model/text.h"
+
+namespace ownerguard {
+namespace {
+
+ResolvedOwner stateOf(const OwnerReference& owner, const ObjectAnswer& answer) {
+  if (answer.presence != Presence::present) {
+    return {answer.presence == Presence::absent ? OwnerState::absent : OwnerState::unknown};
+  }
+  if (answer.object->self.uid != owner.uid) {
+    return {OwnerState::replaced};
+  }
+  return {answer.object->terminating ? OwnerState::terminating : OwnerState::live, answer.object};
+}
+
+}  // namespace
+
+const KindAnswer& Evidence::kind(const KindQuery& query) {
+  const auto [entry, added] = kinds_.try_emplace(query);
+  if (added) {
+    entry->second = lookup_.kind(query);
+    if (entry->second.presence == Presence::unknown) {
+      count(Presence::unknown, "kind " + printable(query.kind), entry->second.why);
+    }
+  }
+  return entry->second;
+}
+
+std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries) {
+  std::vector<ObjectQuery> unasked;
+  for (const ObjectQuery& query : queries) {
+    if (objects_.try_emplace(query).second) {
+      unasked.push_back(query);
+    }
+  }
+  if (!unasked.empty()) {
+    std::vector<ObjectAnswer> answers = lookup_.find(unasked);
+    for (std::size_t index = 0; index < unasked.size(); ++index) {
+      const ObjectQuery& query = unasked[index];
+      count(answers[index].presence, printable(query.kind.kind) + ' ' + inQuotes(query.name), answers[index].why);
+      objects_[query] = std::move(answers[index]);
+    }
+  }
+  std::vector<ObjectAnswer> answers;
+  answers.reserve(queries.size());
+  for (const ObjectQuery& query : queries) {
+    answers.push_back(objects_[query]);
+  }
+  return answers;
+}
+
+Presence Evidence::permissionToDelete(const Write& write) {
+  if (!permission_) {
+    const ObjectAnswer answer = lookup_.permissionToDelete(write);
+    count(answer.presence, "permission to delete", answer.why);
+    permission_ = answer.presence;
+  }
+  return *permission_;
+}
+
+std::optional<OwnerState> Evidence::kindProblem(const OwnerReference& owner, const std::string& ns) {
+  if (owner.version().empty()) {
+    return OwnerState::notServed;
+  }
+  const KindAnswer& answer = kind(kindOf(owner));
+  if (answer.presence != Presence::present) {
+    return answer.presence == Presence::absent ? OwnerState::notServed : OwnerState::unknown;
+  }
+  if (answer.namespaced && ns.empty()) {
+    return OwnerState::outOfScope;
+  }
+  return {};
+}
+
+std::vector<ResolvedOwner> Evidence::resolve(const Owners& owners, const std::string& ns, Freshness freshness) {
+  std::vector<ResolvedOwner> resolved(owners.size());
+  std::vector<ObjectQuery> queries;
+  std::vector<std::size_t> positions;
+  for (std::size_t index = 0; index < owners.size(); ++index) {
+    const OwnerReference& owner = owners[index];
+    if (const auto problem = kindProblem(owner, ns)) {
+      resolved[index].state = *problem;
+    } else {
+      queries.push_back({kindOf(owner), ns, owner.name, owner.uid, freshness});
+      positions.push_back(index);
+    }
+  }
+  const std::vector<ObjectAnswer> answers = find(queries);
+  for (std::size_t index = 0; index < answers.size(); ++index) {
+    resolved[positions[index]] = stateOf(owners[positions[index]], answers[index]);
+  }
+  return resolved;
+}
+
+ObjectAnswer Evidence::findNamed(const GroupKind& target, const std::string& ns, const std::string& name, bool whole) {
+  const KindQuery query{target.group, "", target.kind};
+  const KindAnswer& served = kind(query);
+  if (served.presence != Presence::present) {
+    return {served.presence, served.why};
+  }
+  if (served.namespaced && ns.empty()) {
+    return {Presence::absent};
+  }
+  return find({{query, ns, name, "", Freshness::fresh, whole}}).front();
+}
+
+void Evidence::count(Presence presence, const std::string& subject, const std::string& why) {
+  if (presence == Presence::unknown) {
+    tally_.unknown.push_back(fmt::format("{}: {}", subject, why));
+  } else {
+    ++(presence == Presence::present ? tally_.present : tally_.absent);
+  }
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ownerguard {
+
+// In order of strictness.
+enum class Mode { off, audit, warn, deny };
+
+std::string_view nameOf(Mode mode);
+std::optional<Mode> parseMode(std::string_view name);
+
+// The HTTP status of a denial.
+enum class Denial { forbidden = 403, conflict = 409, invalid = 422 };
+
+enum class Severity {
+  full,
+  mild,        // Harms nothing yet: `deny` mode only warns, unless the settings are strict.
+  undeniable,  // Never denied, because a lookup had no answer or a removal must go on.
+};
+
+// What a rule or a policy found. It knows nothing of modes.
+struct Fault {
+  std::string message;
+  Severity severity = Severity::full;
+};
+
+// A fault or a repair, with the mode that the engine applied to it.
+struct Finding {
+  std::string rule{};
+  Mode mode = Mode::warn;
+  std::string message{};  // Complete, with the product's and the rule's name.
+  Denial denial = Denial::forbidden;
+  bool repaired = false;
+  bool relents = false;  // A re-read may not cure it, so a server must not refuse it for long.
+};
+
+}  // namespace ownerguard

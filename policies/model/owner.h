@@ -1,0 +1,56 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policies/model/value.h"
+
+namespace ownerguard {
+
+struct GroupKind {
+  std::string group;
+  std::string kind;
+
+  auto operator<=>(const GroupKind&) const = default;
+};
+
+struct OwnerReference {
+  std::string apiVersion{};
+  std::string kind{};
+  std::string name{};
+  std::string uid{};
+  std::optional<bool> controller{};
+  std::optional<bool> blockOwnerDeletion{};
+
+  std::string_view group() const;
+  std::string_view version() const;
+  bool isController() const { return controller.value_or(false); }
+  // The garbage collector follows a kind in lower case like the right spelling, and so does this.
+  bool is(const GroupKind& other) const;
+  // `Kind "name"`, for messages.
+  std::string describe() const;
+
+  auto operator<=>(const OwnerReference&) const = default;
+};
+
+using Owners = std::vector<OwnerReference>;
+
+Owners readOwners(Value object);
+
+// The first controller, or null.
+const OwnerReference* controllerOf(const Owners& owners);
+
+// The references in `owners` that point at something that none in `others` points at. Flags do not count: they
+// do not change what the garbage collector looks up.
+Owners difference(const Owners& owners, const Owners& others);
+
+// The API server merges identical references, but on a patch only after admission.
+Owners withoutIdentical(const Owners& owners);
+
+// Names the first few owners, for messages.
+std::string describe(const Owners& owners, std::size_t shown = 2);
+
+}  // namespace ownerguard

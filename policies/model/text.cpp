@@ -1,0 +1,137 @@
+#include "policies/model/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+namespace ownerguard {
+namespace {
+
+bool isControl(unsigned char byte) { return byte < 0x20 || byte == 0x7f; }
+bool isContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+
+// U+0080 to U+009F, for which the API server drops a warning as it does for a newline.
+bool startsWithWideControl(std::string_view text) {
+  return text.size() > 1 && text[0] == '\xc2' && static_cast<unsigned char>(text[1]) < 0xa0;
+}
+
+std::size_t editDistance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t column = 1; column <= to.size(); ++column) {
+      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string printable(std::string_view text, std::size_t limit) {
+  constexpr std::string_view kEllipsis = "...";
+  const bool cut = text.size() > limit;
+  if (cut) {
+    std::size_t end = limit - kEllipsis.size();
+    while (end > 0 && isContinuation(text[end])) {
+      --end;
+    }
+    text = text.substr(0, end);
+  }
+  std::string result;
+  while (!text.empty()) {
+    const bool wide = startsWithWideControl(text);
+    result += wide || isControl(text[0]) ? ' ' : text[0];
+    text.remove_prefix(wide ? 2 : 1);
+  }
+  return cut ? result.append(kEllipsis) : result;
+}
+
+std::string inQuotes(std::string_view text) { return '"' + printable(text) + '"'; }
+
+std::string jsonString(std::string_view text) {
+  std::string literal = "\"";
+  for (const char byte : text) {
+    if (isControl(byte)) {
+      literal += fmt::format("\\u{:04x}", static_cast<int>(byte));
+      continue;
+    }
+    if (byte == '"' || byte == '\\') {
+      literal += '\\';
+    }
+    literal += byte;
+  }
+  return literal + '"';
+}
+
+std::string lowerCase(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') {
+      letter = static_cast<char>(letter - 'A' + 'a');
+    }
+  }
+  return result;
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string joined;
+  std::string_view next;
+  for (const std::string& part : parts) {
+    joined.append(next).append(part);
+    next = separator;
+  }
+  return joined;
+}
+
+std::string firstFew(const std::vector<std::string>& parts, std::size_t shown) {
+  if (parts.size() <= shown) {
+    return join(parts, ", ");
+  }
+  const std::vector<std::string> first(parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(shown));
+  return fmt::format("{} and {} more", join(first, ", "), parts.size() - shown);
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text) {
+  std::int64_t value = 0;
+  const char* const first = std::to_address(text.begin());
+  const char* const last = first + text.size();
+  const auto [end, error] = std::from_chars(first, last, value);
+  if (error != std::errc() || end != last) {
+    return {};
+  }
+  return value;
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string_view>& candidates) {
+  const std::string lowered = lowerCase(word.substr(0, 100));
+  const auto best = std::ranges::min_element(
+      candidates, {}, [&](std::string_view candidate) { return editDistance(lowered, lowerCase(candidate)); });
+  return best == candidates.end() ? std::string() : std::string(*best);
+}
+
+bool matchesAny(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  });
+}
+
+bool isDnsLabel(std::string_view text) {
+  return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+}
+
+bool isDnsSubdomain(std::string_view text) {
+  if (text.size() > 253) {
+    return false;
+  }
+  const std::size_t dot = text.find('.');
+  return isDnsLabel(text.substr(0, dot)) && (dot == std::string_view::npos || isDnsSubdomain(text.substr(dot + 1)));
+}
+
+}  // namespace ownerguard

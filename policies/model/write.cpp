@@ -1,0 +1,93 @@
+#include "policies/model/write.h"
+
+#include <algorithm>
+#include <set>
+
+#include "policies/model/text.h"
+
+namespace ownerguard {
+namespace {
+
+bool isBuiltIn(const GroupKind& kind) { return matchesAny(builtInGroups(), kind.group); }
+
+}  // namespace
+
+std::string Write::apiVersion() const { return kind.group.empty() ? version : kind.group + '/' + version; }
+
+std::string_view Write::uid() const { return (oldObject.isSet() ? oldObject : object)["metadata"]["uid"].text(); }
+
+bool Write::isVolumeClaim() const { return kind.group.empty() && kind.kind == "PersistentVolumeClaim"; }
+
+bool Write::canChangeOwners() const {
+  if (operation == Operation::remove) {
+    return false;
+  }
+  // On /status the API server drops a custom resource's metadata, and restores a Pod's references.
+  return subresource.empty() || (subresource == "status" && isBuiltIn(kind) && kind != GroupKind{"", "Pod"});
+}
+
+bool Write::mayWriteStatus() const {
+  // Every built-in kind that stores a status has the subresource.
+  return operation != Operation::remove && (subresource == "status" || (subresource.empty() && !isBuiltIn(kind)));
+}
+
+bool Write::isTerminating() const { return oldObject["metadata"]["deletionTimestamp"].isSet(); }
+
+bool Write::removesFinalizer() const {
+  std::set<std::string_view> kept;
+  for (const Value finalizer : subject()["metadata"]["finalizers"].items()) {
+    kept.insert(finalizer.text());
+  }
+  return std::ranges::any_of(oldObject["metadata"]["finalizers"].items(),
+                             [&](Value finalizer) { return !kept.contains(finalizer.text()); });
+}
+
+VersionOrder versionOrder(const Write& write) {
+  if (write.operation != Operation::update) {
+    return VersionOrder::same;
+  }
+  const std::string_view sentText = write.object["metadata"]["resourceVersion"].text();
+  if (sentText.empty() || sentText == "0") {
+    return VersionOrder::missing;
+  }
+  const auto sent = parseInteger(sentText);
+  const auto stored = parseInteger(write.oldObject["metadata"]["resourceVersion"].text());
+  if (!sent || !stored || *sent < 0 || *stored < 0) {
+    return VersionOrder::unknown;
+  }
+  if (*sent == *stored) {
+    return VersionOrder::same;
+  }
+  return *sent < *stored ? VersionOrder::older : VersionOrder::newer;
+}
+
+const std::vector<std::string>& builtInGroups() {
+  static const std::vector<std::string> groups{
+      "",
+      "admissionregistration.k8s.io",
+      "apiextensions.k8s.io",
+      "apiregistration.k8s.io",
+      "apps",
+      "authentication.k8s.io",
+      "authorization.k8s.io",
+      "autoscaling",
+      "batch",
+      "certificates.k8s.io",
+      "coordination.k8s.io",
+      "discovery.k8s.io",
+      "events.k8s.io",
+      "flowcontrol.apiserver.k8s.io",
+      "internal.apiserver.k8s.io",
+      "networking.k8s.io",
+      "node.k8s.io",
+      "policy",
+      "rbac.authorization.k8s.io",
+      "resource.k8s.io",
+      "scheduling.k8s.io",
+      "storage.k8s.io",
+      "storagemigration.k8s.io",
+  };
+  return groups;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policies/model/owner.h"
+#include "policies/model/value.h"
+
+namespace ownerguard {
+
+enum class Operation { create, update, remove };
+
+struct User {
+  std::string name{};
+  std::vector<std::string> groups{};
+  std::string uid{};
+  Value extra{};
+};
+
+// One request to change an object. Its Values point into a Document that the caller keeps alive.
+struct Write {
+  Operation operation = Operation::create;
+  GroupKind kind{};
+  std::string version{};
+  std::string resource{};
+  std::string subresource{};
+  std::string ns{};    // Empty for a cluster-scoped object.
+  std::string name{};  // Empty before the API server has applied generateName.
+  User user{};
+  bool dryRun = false;
+  Value options{};
+  Value object{};     // Missing on DELETE.
+  Value oldObject{};  // Missing on CREATE.
+  Owners owners{};    // The object's references, with the repairs made so far.
+  Owners oldOwners{};
+
+  // The object that the write is about: the stored one where there is no new one.
+  Value subject() const { return operation == Operation::remove ? oldObject : object; }
+  std::string apiVersion() const;
+  std::string_view uid() const;
+  Owners addedOwners() const { return difference(owners, oldOwners); }
+
+  bool isVolumeClaim() const;
+  // Whether the API server would store references sent with this write.
+  bool canChangeOwners() const;
+  // Whether the write may store a status. Through the main resource that takes a kind with no status subresource.
+  bool mayWriteStatus() const;
+  bool isTerminating() const;
+  bool removesFinalizer() const;
+};
+
+// How the object's resourceVersion relates to the stored one's.
+enum class VersionOrder { missing, older, same, newer, unknown };
+VersionOrder versionOrder(const Write& write);
+
+// The API groups that kube-apiserver serves itself. A `.k8s.io` suffix does not tell: Gateway API has one too.
+const std::vector<std::string>& builtInGroups();
+
+}  // namespace ownerguard

@@ -1,0 +1,87 @@
+#include "policies/rulebook.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "policies/model/text.h"
+#include "policies/packs/packs.h"
+
+namespace ownerguard {
+
+Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settings_(std::move(settings)) {
+  for (const Rule* const rule : builtInRules()) {
+    builtIns_.push_back({rule, rule->defaultMode});
+  }
+  for (const Source& pack : packSources()) {
+    std::ranges::move(loadPolicies(pack), std::back_inserter(policies_));
+  }
+  addUserPolicies(std::move(userPolicies));
+  applyModes();
+  applyRepairs();
+
+  std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
+  std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
+  for (Policy& policy : policies_) {
+    policy.repair = policy.repair && !settings_.strict;
+    for (const PolicyRule& rule : policy.rules) {
+      for (const Match::Kind& kind : rule.match.kinds) {
+        std::vector<Entry>& entries = byKind_[kind.name];
+        if (entries.empty() || entries.back().rule != &rule) {
+          entries.push_back({&policy, &rule});
+        }
+      }
+    }
+  }
+}
+
+const std::vector<Rulebook::Entry>& Rulebook::rulesFor(const GroupKind& kind) const {
+  static const std::vector<Entry> kNone;
+  const auto found = byKind_.find(kind);
+  return found == byKind_.end() ? kNone : found->second;
+}
+
+void Rulebook::addUserPolicies(std::vector<Policy> userPolicies) {
+  std::map<std::string, std::string> locations;
+  for (Policy& policy : userPolicies) {
+    if (const auto [first, added] = locations.emplace(policy.name, policy.location); !added) {
+      throw InputError(
+          fmt::format("{}: policy \"{}\" is already defined at {}", policy.location, policy.name, first->second));
+    }
+    const auto builtIn = std::ranges::find(policies_, policy.name, &Policy::name);
+    (builtIn == policies_.end() ? policies_.emplace_back() : *builtIn) = std::move(policy);
+  }
+}
+
+void Rulebook::applyModes() {
+  for (const auto& [name, mode, origin] : settings_.modes) {
+    const auto builtIn = std::ranges::find(builtIns_, findRule(name), &BuiltIn::rule);
+    (builtIn == builtIns_.end() ? policyNamed(name, origin).mode : builtIn->mode) = mode;
+  }
+}
+
+void Rulebook::applyRepairs() {
+  for (const auto& [name, on, origin] : settings_.repairs) {
+    Policy* const policy = findRule(name) == nullptr ? &policyNamed(name, origin) : nullptr;
+    if (on && (policy == nullptr || !policy->hasRepairableRule())) {
+      throw InputError(fmt::format("{}: {} has no repair", origin, name));
+    }
+    if (policy != nullptr) {
+      policy->repair = on;
+    }
+  }
+}
+
+Policy& Rulebook::policyNamed(const std::string& name, const std::string& origin) {
+  const auto found = std::ranges::find(policies_, name, &Policy::name);
+  if (found != policies_.end()) {
+    return *found;
+  }
+  std::vector<std::string_view> names;
+  std::ranges::transform(builtInRules(), std::back_inserter(names), &Rule::name);
+  std::ranges::transform(policies_, std::back_inserter(names), &Policy::name);
+  throw InputError(fmt::format("{}: no rule or policy is named {}; the nearest is \"{}\"", origin, inQuotes(name),
+                               nearest(name, names)));
+}
+
+}  // namespace ownerguard

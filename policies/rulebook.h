@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "policies/format/policy.h"
+#include "policies/rules/rule.h"
+#include "policies/settings.h"
+
+namespace ownerguard {
+
+// The rules and policies in force: the built-in ones, the user's, and the settings applied to both. Immutable.
+class Rulebook {
+ public:
+  struct BuiltIn {
+    const Rule* rule;
+    Mode mode;
+  };
+
+  struct Entry {
+    const Policy* policy;
+    const PolicyRule* rule;
+  };
+
+  // A user's policy replaces the built-in one of its name. Throws InputError.
+  Rulebook(Settings settings, std::vector<Policy> userPolicies);
+  Rulebook(const Rulebook&) = delete;
+  Rulebook& operator=(const Rulebook&) = delete;
+
+  const Settings& settings() const { return settings_; }
+  // None of these three holds anything in mode `off`.
+  const std::vector<BuiltIn>& builtIns() const { return builtIns_; }
+  const std::vector<Policy>& policies() const { return policies_; }
+  const std::vector<Entry>& rulesFor(const GroupKind& kind) const;
+
+ private:
+  void addUserPolicies(std::vector<Policy> userPolicies);
+  void applyModes();
+  void applyRepairs();
+  Policy& policyNamed(const std::string& name, const std::string& origin);
+
+  Settings settings_;
+  std::vector<BuiltIn> builtIns_;
+  std::vector<Policy> policies_;
+  std::map<GroupKind, std::vector<Entry>> byKind_;
+};
+
+}  // namespace ownerguard

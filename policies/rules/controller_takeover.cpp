@@ -1,0 +1,31 @@
+// A live controller is not replaced by another, unless a policy expects it. Two controllers that both want an object
+// take it from each other for ever.
+
+#include <fmt/format.h>
+
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  const OwnerReference* const before = controllerOf(input.write.oldOwners);
+  const OwnerReference* const after = controllerOf(input.write.owners);
+  if (before == nullptr || after == nullptr || before->uid == after->uid || input.isExpectedHandover(*before, *after)) {
+    return {};
+  }
+  // Fresh, because an owner that was just recreated under its name would look alive in the cache.
+  if (input.evidence.resolve({*before}, input.write.ns, Freshness::fresh).front().state != OwnerState::live) {
+    return {};
+  }
+  return Fault{
+      fmt::format("{} takes control from {}, which still exists; Kubernetes lets them take turns. "
+                  "Release the object first, or name the handover in a policy",
+                  after->describe(), before->describe())};
+}
+
+}  // namespace
+
+const Rule kControllerTakeover{"controller-takeover", Mode::audit, Trigger::ownersChanged, check};
+
+}  // namespace ownerguard

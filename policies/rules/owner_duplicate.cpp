@@ -1,0 +1,42 @@
+// One UID appears once. The API server merges identical references but stores ones that differ, and the list is keyed
+// by UID, so later patches treat them as one.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::map<std::string, int> countByUid(const Owners& owners) {
+  std::map<std::string, int> counts;
+  for (const OwnerReference& owner : withoutIdentical(owners)) {
+    ++counts[owner.uid];
+  }
+  return counts;
+}
+
+std::optional<Fault> check(const RuleInput& input) {
+  if (input.write.owners.size() < 2) {
+    return {};
+  }
+  auto before = countByUid(input.write.oldOwners);
+  auto after = countByUid(input.write.owners);
+  for (const OwnerReference& owner : input.write.owners) {
+    if (after[owner.uid] > std::max(1, before[owner.uid])) {
+      return Fault{fmt::format(
+          "the UID of {} is listed twice; Kubernetes stores both, but patches treat them as one. Keep one reference",
+          owner.describe())};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+const Rule kOwnerDuplicate{"owner-duplicate", Mode::warn, Trigger::ownersChanged, check};
+
+}  // namespace ownerguard

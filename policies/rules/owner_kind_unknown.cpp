@@ -1,0 +1,27 @@
+// The owner's group, version and kind must be served. The garbage collector retries such a reference for ever, and the
+// dependent leaks.
+
+#include <fmt/format.h>
+
+#include "policies/model/text.h"
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  for (const OwnerReference& owner : input.write.addedOwners()) {
+    if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::notServed) {
+      return Fault{fmt::format(
+          "{} {} is not served, so Kubernetes will never collect this object. Correct the owner's apiVersion or kind",
+          printable(owner.apiVersion), printable(owner.kind))};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+const Rule kOwnerKindUnknown{"owner-kind-unknown", Mode::warn, Trigger::ownersChanged, check};
+
+}  // namespace ownerguard

@@ -1,0 +1,47 @@
+// A new reference must match an object by namespace, kind, name and UID. Kubernetes stores one that does not, and then
+// deletes the dependent unless another owner holds it.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "policies/model/text.h"
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::string problem(const Write& write, const OwnerReference& owner, OwnerState state, Evidence& evidence) {
+  if (state == OwnerState::replaced) {
+    return fmt::format("owner {} has another UID than {}", owner.describe(), printable(owner.uid, 40));
+  }
+  const bool namespaced = evidence.kind(kindOf(owner)).namespaced;
+  return fmt::format("owner {} does not exist{}", owner.describe(), namespaced ? " in namespace " + write.ns : "");
+}
+
+std::optional<Fault> check(const RuleInput& input) {
+  const Write& write = input.write;
+  // A volume is worth the wait: its owner may have gone since the cache saw it.
+  const Freshness freshness = write.isVolumeClaim() ? Freshness::fresh : Freshness::cached;
+  const Owners added = write.addedOwners();
+  const auto resolved = input.evidence.resolve(added, write.ns, freshness);
+  const auto dead = [](const ResolvedOwner& owner) { return isDead(owner.state); };
+  const auto first = std::ranges::find_if(resolved, dead);
+  if (first == resolved.end()) {
+    return {};
+  }
+  std::string what = problem(write, added[first - resolved.begin()], first->state, input.evidence);
+  if (const auto count = std::ranges::count_if(resolved, dead); count > 1) {
+    what += fmt::format(" (and {} more)", count - 1);
+  }
+  const bool collected = std::ranges::all_of(input.evidence.resolve(write.owners, write.ns, freshness), dead);
+  return Fault{fmt::format("{}, so Kubernetes would {}. Name an existing owner with its UID, or remove the reference",
+                           what, collected ? "delete this object" : "drop the reference"),
+               collected ? Severity::full : Severity::mild};
+}
+
+}  // namespace
+
+const Rule kOwnerMissing{"owner-missing", Mode::deny, Trigger::ownersChanged, check};
+
+}  // namespace ownerguard

@@ -1,0 +1,27 @@
+// A cluster-scoped object cannot have a namespaced owner. A reference holds no namespace, so the garbage collector has
+// nowhere to look, and the dependent leaks.
+
+#include <fmt/format.h>
+
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  for (const OwnerReference& owner : input.write.addedOwners()) {
+    if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::outOfScope) {
+      return Fault{
+          fmt::format("owner {} is namespaced and this object is not, so Kubernetes will never collect it. "
+                      "Use a cluster-scoped owner, or a finalizer",
+                      owner.describe())};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+const Rule kOwnerScope{"owner-scope", Mode::warn, Trigger::ownersChanged, check};
+
+}  // namespace ownerguard

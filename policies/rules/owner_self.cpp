@@ -1,0 +1,31 @@
+// An object must not own itself. It is then never collected and, with blockOwnerDeletion, a foreground deletion of it
+// never ends.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  const Write& write = input.write;
+  const auto ownsItself = [uid = write.uid()](const Owners& owners) {
+    return !uid.empty() && std::ranges::count(owners, uid, &OwnerReference::uid) > 0;
+  };
+  if (!ownsItself(write.owners) || ownsItself(write.oldOwners)) {
+    return {};
+  }
+  return Fault{
+      fmt::format("this {} owns itself, so Kubernetes would never collect it and foreground deletion can hang. Remove "
+                  "the reference",
+                  write.kind.kind)};
+}
+
+}  // namespace
+
+const Rule kOwnerSelf{"owner-self", Mode::deny, Trigger::ownersChanged, check};
+
+}  // namespace ownerguard

@@ -1,0 +1,46 @@
+#include "policies/rules/rule.h"
+
+#include <algorithm>
+
+namespace ownerguard {
+namespace {
+
+bool changesStatus(const Write& write) {
+  return write.mayWriteStatus() && write.object["status"] != write.oldObject["status"];
+}
+
+}  // namespace
+
+const std::vector<const Rule*>& builtInRules() {
+  static const std::vector<const Rule*> rules{
+      &kTwoControllers,     &kNoController,   &kOwnerMissing,      &kOwnerKindUnknown,
+      &kOwnerScope,         &kOwnerDuplicate, &kOwnerSelf,         &kOwnerCycle,
+      &kControllerTakeover, &kStatusStale,    &kStatusUnversioned, &kStatusGenerationRewound,
+  };
+  return rules;
+}
+
+const Rule* findRule(std::string_view name) {
+  const auto found = std::ranges::find(builtInRules(), name, &Rule::name);
+  return found == builtInRules().end() ? nullptr : *found;
+}
+
+bool meetsTrigger(const Write& write, Trigger trigger) {
+  switch (trigger) {
+    case Trigger::severalControllers:
+      // A stale write is owed its 409, which clients retry, whatever else is wrong with it.
+      return write.canChangeOwners() && std::ranges::count_if(write.owners, &OwnerReference::isController) > 1 &&
+             versionOrder(write) != VersionOrder::older;
+    case Trigger::staleStatus:
+      return versionOrder(write) == VersionOrder::older && (write.subresource == "status" || changesStatus(write));
+    case Trigger::unversionedStatus:
+      return write.subresource == "status" && versionOrder(write) == VersionOrder::missing;
+    case Trigger::ownersChanged:
+      return write.canChangeOwners() && write.owners != write.oldOwners;
+    case Trigger::statusChanged:
+      return changesStatus(write);
+  }
+  return false;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "policies/model/evidence.h"
+#include "policies/model/finding.h"
+#include "policies/model/write.h"
+
+namespace ownerguard {
+
+enum class Phase { mutating, validating };
+
+// The writes that a rule needs to see. Registration sends no others.
+enum class Trigger {
+  // The API server refuses or completes these three before validation, so only the mutating webhook sees them.
+  severalControllers,
+  staleStatus,
+  unversionedStatus,
+
+  ownersChanged,
+  statusChanged,
+};
+
+inline Phase phaseOf(Trigger trigger) {
+  return trigger == Trigger::ownersChanged || trigger == Trigger::statusChanged ? Phase::validating : Phase::mutating;
+}
+
+struct RuleInput {
+  const Write& write;
+  Evidence& evidence;
+  // Whether a policy expects the second controller to take this object from the first.
+  std::function<bool(const OwnerReference&, const OwnerReference&)> isExpectedHandover;
+};
+
+// A built-in rule. Its check is only called for writes that meet its trigger.
+struct Rule {
+  std::string_view name;
+  Mode defaultMode;
+  Trigger trigger;
+  std::optional<Fault> (*check)(const RuleInput&);
+  Denial denial = Denial::forbidden;
+  bool relents = false;  // See Finding.
+};
+
+extern const Rule kTwoControllers;
+extern const Rule kNoController;
+extern const Rule kOwnerMissing;
+extern const Rule kOwnerKindUnknown;
+extern const Rule kOwnerScope;
+extern const Rule kOwnerDuplicate;
+extern const Rule kOwnerSelf;
+extern const Rule kOwnerCycle;
+extern const Rule kControllerTakeover;
+extern const Rule kStatusStale;
+extern const Rule kStatusUnversioned;
+extern const Rule kStatusGenerationRewound;
+
+const std::vector<const Rule*>& builtInRules();
+
+// Null where there is none of that name.
+const Rule* findRule(std::string_view name);
+
+bool meetsTrigger(const Write& write, Trigger trigger);
+
+}  // namespace ownerguard

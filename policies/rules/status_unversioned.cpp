@@ -1,0 +1,21 @@
+// A status PUT must carry a resourceVersion. Without one, most built-in kinds are overwritten whatever is stored.
+
+#include <fmt/format.h>
+
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  return Fault{
+      fmt::format("this {} status has no resourceVersion, so Kubernetes cannot check it and may overwrite a newer one. "
+                  "Send the version that was read",
+                  input.write.kind.kind)};
+}
+
+}  // namespace
+
+const Rule kStatusUnversioned{"status-unversioned", Mode::warn, Trigger::unversionedStatus, check};
+
+}  // namespace ownerguard

@@ -1,0 +1,25 @@
+// An object has at most one controller. Kubernetes refuses a second one too, but only this rule runs after the repairs
+// and says how to get out of it.
+
+#include <fmt/format.h>
+
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  Owners controllers = withoutIdentical(input.write.owners);
+  std::erase_if(controllers, [](const OwnerReference& owner) { return !owner.isController(); });
+  if (controllers.size() < 2) {
+    return {};
+  }
+  return Fault{fmt::format("more than one controller ({}), which Kubernetes refuses. Keep controller: true on one only",
+                           describe(controllers))};
+}
+
+}  // namespace
+
+const Rule kTwoControllers{"two-controllers", Mode::deny, Trigger::severalControllers, check, Denial::invalid};
+
+}  // namespace ownerguard

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policies/format/policy.h"
+#include "policies/model/write.h"
+
+namespace ownerguard {
+
+// Which writes are judged at all. The engine applies it, and registration has the API server apply it too.
+struct Scope {
+  std::vector<std::string> apiGroups{};  // Empty for all.
+  std::vector<std::string> exemptNamespaces{};
+  Exemption exemptWriters{};
+
+  // These two add what no setting can bring into scope.
+  std::vector<std::string> allExemptNamespaces() const;
+  Exemption allExemptWriters() const;
+
+  bool hasGroup(const std::string& group) const;
+  bool contains(const Write& write) const;
+};
+
+// A cluster cannot elect leaders, report or run nodes without these.
+const std::vector<GroupKind>& exemptKinds();
+
+// Every controller's user on a cluster without per-controller credentials. The garbage collector and the namespace
+// controller are among them, and create nothing, so only this user's creations are judged.
+inline constexpr std::string_view kSharedControllerUser = "system:kube-controller-manager";
+
+// The scheduler and Kubernetes' own controllers. Other service accounts in kube-system are anyone's operators.
+const std::vector<std::string>& kubernetesControllers();
+
+// Built-in rules trust Kubernetes' controllers, except with volumes: a StatefulSet copies references from its
+// templates.
+bool isTrustedByBuiltInRules(const Write& write);
+
+}  // namespace ownerguard

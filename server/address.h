@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ownerguard {
+
+struct Address {
+  std::string host{};  // An IPv6 address has no brackets.
+  int port = 0;
+
+  // `host:port`, `[::1]:port` or `:port`. Throws InputError.
+  static Address parse(std::string_view text, std::optional<int> defaultPort = {});
+
+  std::string text() const;
+};
+
+struct Url {
+  bool secure = true;
+  Address address{};
+  std::string path{};  // With no slash at the end.
+
+  // http or https, with no credentials, query or fragment. Throws InputError.
+  static Url parse(std::string_view text);
+};
+
+}  // namespace ownerguard

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "policies/rulebook.h"
+#include "server/admission/cel.h"
+
+namespace ownerguard {
+
+// The matchCondition of a phase's webhook: true for every write in which the engine could find or repair something,
+// and for as few others as is cheap to tell.
+cel::Expression matchCondition(const Rulebook& rulebook, Phase phase);
+
+// Parts that the conditions for built-in rules and for policies share.
+cel::Expression triggerCondition(Trigger trigger);
+inline const cel::Expression kOwnersExpression = "object.?metadata.?ownerReferences.orValue([])";
+
+}  // namespace ownerguard

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "policies/rulebook.h"
+
+namespace ownerguard {
+
+// The SETTINGS flags that every command takes. They win over the settings file.
+struct SettingsFlags {
+  std::string config{};
+  std::vector<std::string> policies{};
+  std::vector<std::string> modes{};    // NAME=MODE
+  std::vector<std::string> repairs{};  // NAME=on|off
+  bool observe = false;
+  bool strict = false;
+  std::string ownNamespace{};  // No flag: where the server runs, if that is known.
+};
+
+// The text of every file that the flags lead to.
+struct ConfigurationFiles {
+  Source settings{};
+  std::vector<Source> policies{};
+
+  bool operator==(const ConfigurationFiles&) const = default;
+};
+
+// Both throw InputError.
+ConfigurationFiles readConfiguration(const SettingsFlags& flags);
+std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const ConfigurationFiles& files);
+
+}  // namespace ownerguard

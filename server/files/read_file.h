@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "policies/format/yaml.h"
+
+namespace ownerguard {
+
+// Throws InputError with the path and the system's reason.
+Source readFile(const std::string& path);
+
+// `path` as seen from the directory that holds `file`. An absolute one is unchanged.
+std::string besideFile(const std::string& file, const std::string& path);
+
+}  // namespace ownerguard

@@ -1,0 +1,70 @@
+#include "server/http/webhook.h"
+
+#include "policies/model/input_error.h"
+#include "policies/model/text.h"
+#include "server/admission/response.h"
+#include "server/log.h"
+
+namespace ownerguard {
+namespace {
+
+void logVerdict(const std::string& reviewUid, const Write& write, const Verdict& verdict) {
+  if (verdict.findings.empty() && verdict.lookups.unknown.empty()) {
+    return;
+  }
+  constexpr std::array kOperations{"CREATE", "UPDATE", "DELETE"};
+  const std::string apiVersion = write.apiVersion();
+  const auto line = [&](Level level, std::string_view message, LogFields fields) {
+    fields.insert(fields.end(),
+                  {{"operation", kOperations.at(static_cast<std::size_t>(write.operation))},
+                   {"apiVersion", apiVersion},
+                   {"kind", write.kind.kind},
+                   {"subresource", write.subresource},
+                   {"namespace", write.ns},
+                   {"name", write.name.empty() ? write.object["metadata"]["generateName"].text() : write.name},
+                   {"user", write.user.name},
+                   {"dryRun", write.dryRun ? "true" : ""},
+                   {"review", reviewUid}});
+    log(level, message, fields);
+  };
+  for (const Finding& finding : verdict.findings) {
+    line(finding.mode == Mode::audit ? Level::info : Level::warning, finding.repaired ? "repair" : "finding",
+         {{"rule", finding.rule}, {"mode", nameOf(finding.mode)}, {"message", finding.message}});
+  }
+  if (!verdict.lookups.unknown.empty()) {
+    line(Level::warning, "lookup unknown", {{"reason", firstFew(verdict.lookups.unknown)}});
+  }
+}
+
+}  // namespace
+
+HttpResponse Webhook::answer(Phase phase, const HttpRequest& request) {
+  Review review;
+  try {
+    review = readReview(request.body);
+  } catch (const InputError& error) {
+    metrics_.countMalformedReview(phase);
+    log(Level::warning, "malformed review", {{"reason", error.what()}});
+    return {400, std::string("ownerguard: malformed AdmissionReview: ") + error.what() + '\n'};
+  }
+  Verdict verdict;
+  if (review.write) {
+    verdict = judgeWrite(phase, *review.write, request);
+    logVerdict(review.uid, *review.write, verdict);
+  }
+  metrics_.countReview(phase, verdict);
+  return {200, writeResponse(review, verdict), "application/json"};
+}
+
+Verdict Webhook::judgeWrite(Phase phase, const Write& write, const HttpRequest& request) {
+  ClusterLookup lookup(cluster_, {request.arrived, request.arrived + lookupBudget(request.timeout)});
+  Verdict verdict = judge(*rulebook_.load(), phase, write, lookup);
+  const Instant now = Clock::now();
+  patience_.apply(write, verdict, now);
+  if (write.operation == Operation::update && write.owners != write.oldOwners && !write.dryRun) {
+    cluster_.owners.markChanging(write.uid(), now);
+  }
+  return verdict;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policies/model/value.h"
+#include "server/clock.h"
+
+namespace ownerguard {
+
+struct ApiRequest {
+  std::string path{};  // With its query, encoded.
+  std::string body{};  // JSON to POST. Empty for a GET.
+  bool metadataOnly = false;
+};
+
+struct ApiResponse {
+  int status = 0;         // 0 where none arrived.
+  std::string failure{};  // Empty for a 2xx with a JSON body.
+  Document body{};
+
+  bool ok() const { return failure.empty(); }
+};
+
+// An API server. Thread-safe.
+class Api {
+ public:
+  virtual ~Api() = default;
+
+  // Sends the requests side by side, and returns one response for each by the deadline, whatever the server does.
+  virtual std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant deadline) = 0;
+};
+
+// Percent-encodes all but unreserved characters, for a path segment or a query value.
+std::string urlEncode(std::string_view text);
+
+}  // namespace ownerguard

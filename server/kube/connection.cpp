@@ -1,0 +1,87 @@
+#include "server/kube/connection.h"
+
+#include <httplib.h>
+
+#include "policies/model/input_error.h"
+#include "policies/model/text.h"
+
+namespace ownerguard {
+namespace {
+
+constexpr std::size_t kMaxResponseBytes = 16UL << 20U;
+constexpr const char* kJson = "application/json";
+constexpr const char* kMetadataList =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
+  const auto& [host, port] = access.server.address;
+  if (!access.server.secure) {
+    return std::make_unique<httplib::ClientImpl>(host, port);
+  }
+  const httplib::SSLClient::PemMemory identity{access.clientCertificate.c_str(), access.clientCertificate.size(),
+                                               access.clientKey.c_str(), access.clientKey.size(), nullptr};
+  auto client = access.clientKey.empty() ? std::make_unique<httplib::SSLClient>(host, port)
+                                         : std::make_unique<httplib::SSLClient>(host, port, identity);
+  client->load_ca_cert_store(access.ca.data(), access.ca.size());
+  client->enable_server_certificate_verification(!access.skipTlsVerify);
+  if (!access.tlsServerName.empty() && client->is_valid()) {
+    X509_VERIFY_PARAM* const checks = SSL_CTX_get0_param(static_cast<SSL_CTX*>(client->tls_context()));
+    const char* const name = access.tlsServerName.c_str();
+    if (X509_VERIFY_PARAM_set1_ip_asc(checks, name) == 1 || X509_VERIFY_PARAM_set1_host(checks, name, 0) == 1) {
+      client->enable_server_hostname_verification(false);
+    }
+  }
+  return client;
+}
+
+ApiResponse readResponse(const httplib::Response& reply) {
+  ApiResponse response{.status = reply.status};
+  try {
+    response.body = Document::parse(reply.body);
+  } catch (const InputError&) {
+    response.failure = "the API server's reply is not JSON";
+  }
+  if (reply.status / 100 != 2) {
+    const std::string_view reason = response.body.root()["message"].text();
+    response.failure = "the API server answered " + std::to_string(reply.status) +
+                       (reason.empty() ? "" : ": " + printable(reason, 300));
+  }
+  return response;
+}
+
+}  // namespace
+
+Connection::Connection(const ClusterAccess& access) : access_(access), client_(newClient(access)) {
+  client_->set_keep_alive(true);
+  client_->set_tcp_nodelay(true);
+  client_->set_path_encode(false);
+  client_->set_payload_max_length(kMaxResponseBytes);
+}
+
+Connection::~Connection() = default;
+
+ApiResponse Connection::exchange(const ApiRequest& request, const std::string& token, Instant deadline) {
+  const auto left =
+      std::max(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()), std::chrono::milliseconds(1));
+  client_->set_connection_timeout(left);
+  client_->set_read_timeout(left);
+  client_->set_write_timeout(left);
+  client_->set_max_timeout(left);
+
+  httplib::Headers headers{{"Accept", request.metadataOnly ? kMetadataList : kJson},
+                           {"Accept-Encoding", "identity"},
+                           {"User-Agent", "ownerguard/" OWNERGUARD_VERSION}};
+  if (!token.empty()) {
+    headers.emplace("Authorization", "Bearer " + token);
+  }
+  const std::string path = access_.server.path + request.path;
+  const httplib::Result result =
+      request.body.empty() ? client_->Get(path, headers) : client_->Post(path, headers, request.body, kJson);
+  if (!result) {
+    return {.failure = "cannot reach the API server at " + access_.server.address.text() + ": " +
+                       httplib::to_string(result.error())};
+  }
+  return readResponse(*result);
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,130 @@
+#include "server/kube/discovery.h"
+
+#include <algorithm>
+#include <set>
+
+#include "policies/model/text.h"
+
+namespace ownerguard {
+namespace {
+
+constexpr std::chrono::seconds kPageLifetime{60};
+
+ApiResource without(Presence presence, std::string why = "") { return {{presence, std::move(why)}}; }
+
+}  // namespace
+
+std::string ApiResource::collection(const std::string& ns) const {
+  return root + (answer.namespaced && !ns.empty() ? "/namespaces/" + urlEncode(ns) : "") + '/' + urlEncode(plural);
+}
+
+Discovery::Page Discovery::readPage(const std::string& path, Value body, Instant requestedAt) {
+  Page page{requestedAt};
+  for (const Value version : body["versions"].items()) {
+    const bool preferred = version["version"] == body["preferredVersion"]["version"];
+    page.versions.insert(preferred ? page.versions.begin() : page.versions.end(), version["version"].string());
+  }
+  std::set<std::string_view> names;
+  for (const Value resource : body["resources"].items()) {
+    names.insert(resource["name"].text());
+  }
+  for (const Value resource : body["resources"].items()) {
+    const std::string plural = resource["name"].string();
+    if (plural.find('/') == std::string::npos) {
+      const KindAnswer answer{.presence = Presence::present,
+                              .namespaced = resource["namespaced"].boolean().value_or(false),
+                              .hasStatusSubresource = names.contains(plural + "/status")};
+      page.resources.push_back({answer, body["groupVersion"].string(), resource["kind"].string(), path, plural});
+    }
+  }
+  return page;
+}
+
+ApiResource Discovery::resolve(const KindQuery& query, const Window& window) {
+  // These go into a URL, and no API server serves any other spelling.
+  if ((!query.group.empty() && !isDnsSubdomain(query.group)) ||
+      (!query.version.empty() && !isDnsLabel(query.version))) {
+    return without(Presence::absent);
+  }
+  ApiResource known = search(query, window, Freshness::cached);
+  return known.answer.presence == Presence::absent ? search(query, window, Freshness::fresh) : known;
+}
+
+void Discovery::forget(const ApiResource& resource) {
+  const std::lock_guard lock(mutex_);
+  if (const auto* const slot = slots_.find(resource.root)) {
+    (*slot)->page.reset();
+  }
+}
+
+ApiResource Discovery::search(const KindQuery& query, const Window& window, Freshness freshness) {
+  const std::string group = query.group.empty() ? "/api" : "/apis/" + query.group;
+  std::vector<std::string> versions{query.version.empty() ? "v1" : query.version};
+  if (query.version.empty() && !query.group.empty()) {
+    const Fetched fetched = fetch(group, window, freshness);
+    if (!fetched.page) {
+      return without(Presence::unknown, fetched.failure);
+    }
+    versions = fetched.page->versions;
+  }
+  ApiResource result = without(Presence::absent);
+  for (const std::string& version : versions) {
+    const Fetched fetched = fetch(group + '/' + urlEncode(version), window, freshness);
+    if (!fetched.page) {
+      result = without(Presence::unknown, fetched.failure);
+      continue;
+    }
+    const auto& resources = fetched.page->resources;
+    auto found = std::ranges::find(resources, query.kind, &ApiResource::kind);
+    if (found == resources.end()) {
+      found = std::ranges::find(resources, query.kind,
+                                [](const ApiResource& resource) { return lowerCase(resource.kind); });
+    }
+    if (found != resources.end()) {
+      return *found;
+    }
+  }
+  return result;
+}
+
+Discovery::Fetched Discovery::fetch(const std::string& path, const Window& window, Freshness freshness) {
+  const Instant oldest = freshness == Freshness::fresh ? window.arrived : window.arrived - kPageLifetime;
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<Slot>& entry = slots_[path];
+  entry = entry ? entry : std::make_shared<Slot>();
+  const std::shared_ptr<Slot> slot = entry;
+  const auto isRecent = [&] { return slot->page && slot->page->requestedAt >= oldest; };
+  if (isRecent()) {
+    return {slot->page};
+  }
+  // An old page still proves presence, so it stands in while another review renews it, or if that fails.
+  const std::shared_ptr<const Page> fallback = freshness == Freshness::cached ? slot->page : nullptr;
+  lock.unlock();
+  const std::unique_lock fetching(slot->fetching, fallback ? Clock::now() : window.deadline);
+  if (!fetching) {
+    return {fallback, "discovery did not finish before the deadline"};
+  }
+  lock.lock();
+  if (isRecent()) {
+    return {slot->page};
+  }
+  const Instant now = Clock::now();
+  if (!slot->rate.take(now) || !rate_.take(now)) {
+    return {fallback, "discovery of " + path + " is at its rate limit" +
+                          (slot->failure.empty() ? "" : " after: " + slot->failure)};
+  }
+  lock.unlock();
+  const ApiResponse response = api_.send({{path}}, window.deadline).front();
+  const Value body = response.body.root();
+  const bool readable = response.ok() && (body["resources"].isList() || body["versions"].isList());
+  lock.lock();
+  if (!readable && response.status != 404) {
+    slot->failure = response.ok() ? "the reply to " + path + " is no discovery document" : response.failure;
+    return {fallback, slot->failure};
+  }
+  slot->failure.clear();
+  slot->page = std::make_shared<const Page>(readPage(path, readable ? body : Value(), now));
+  return {slot->page};
+}
+
+}  // namespace ownerguard

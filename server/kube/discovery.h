@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "policies/model/lookup.h"
+#include "server/kube/api.h"
+#include "server/kube/token_bucket.h"
+#include "server/lru_table.h"
+
+namespace ownerguard {
+
+// When a review arrived, and when its lookups must end.
+struct Window {
+  Instant arrived;
+  Instant deadline;
+};
+
+struct ApiResource {
+  KindAnswer answer{};
+  // Only where the kind is present.
+  std::string apiVersion{};
+  std::string kind{};
+  std::string root{};  // Such as /apis/apps/v1.
+  std::string plural{};
+
+  // The collection in `ns`; the whole cluster's where that is empty or the kind has no namespaces.
+  std::string collection(const std::string& ns) const;
+};
+
+// Maps kinds to resources. It reads one group version at a time, when a review first needs it, so a broken
+// aggregated API affects only its own kinds. Thread-safe.
+class Discovery {
+ public:
+  explicit Discovery(Api& api) : api_(api) {}
+
+  // A kind is absent only by a read made after the review arrived. Where the rate limit forbids one, it is unknown.
+  ApiResource resolve(const KindQuery& query, const Window& window);
+
+  // For when the API server contradicts what is cached.
+  void forget(const ApiResource& resource);
+
+ private:
+  // One discovery document: a group's versions, or a version's resources. Empty where it is not served.
+  struct Page {
+    Instant requestedAt{};
+    std::vector<std::string> versions{};
+    std::vector<ApiResource> resources{};
+  };
+
+  struct Slot {
+    std::timed_mutex fetching;  // Held during a request, so that concurrent reviews share it.
+    std::shared_ptr<const Page> page;
+    std::string failure;  // Of the last request.
+    TokenBucket rate{10, std::chrono::milliseconds(500)};
+  };
+
+  struct Fetched {
+    std::shared_ptr<const Page> page{};
+    std::string failure{};
+  };
+
+  static Page readPage(const std::string& path, Value body, Instant requestedAt);
+
+  ApiResource search(const KindQuery& query, const Window& window, Freshness freshness);
+  Fetched fetch(const std::string& path, const Window& window, Freshness freshness);
+
+  Api& api_;
+  std::mutex mutex_;  // Guards the table, the rates and each slot's page.
+  LruTable<std::shared_ptr<Slot>> slots_{2048};
+  TokenBucket rate_{200, std::chrono::milliseconds(50)};
+};
+
+}  // namespace ownerguard
