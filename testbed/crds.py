@@ -1,0 +1,32 @@
+"""Minimal CRDs that accept any content, in place of the operators' own."""
+
+from testbed import objects
+from testbed.api import Object
+
+KINDS = [
+    objects.MACHINE,
+    objects.MACHINE_POOL,
+    objects.KUBEADM_CONFIG,
+    objects.CONTROL_PLANE,
+    objects.CLICKHOUSE,
+    objects.KEEPER,
+    objects.DATABASE,
+]
+
+
+def crd(kind: tuple[str, str], status: bool = True, scope: str = "Namespaced") -> Object:
+    group, version = kind[0].split("/")
+    plural = kind[1].lower() + "s"
+    served = {
+        "name": version,
+        "served": True,
+        "storage": True,
+        "schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}},
+        "subresources": {"status": {}} if status else {},
+    }
+    spec = {"group": group, "scope": scope, "names": {"kind": kind[1], "plural": plural}, "versions": [served]}
+    return objects.new(("apiextensions.k8s.io/v1", "CustomResourceDefinition"), "", f"{plural}.{group}", spec=spec)
+
+
+def minimal_crds() -> list[Object]:
+    return [crd(kind) for kind in KINDS] + [crd(objects.NOTE, status=False)]

@@ -1,0 +1,108 @@
+"""The built `ownerguard serve`, and its registration with a control plane."""
+
+import contextlib
+import http.client
+import json
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from testbed.api import Object
+from testbed.control_plane import ControlPlane
+from testbed.objects import CONFIG_MAP, new, ref
+from testbed.processes import Process, SetupError, wait_for
+
+ROOT = Path(__file__).resolve().parent.parent
+BINARY = ROOT / "build" / "ownerguard"
+
+
+def ownerguard(*arguments: object) -> subprocess.CompletedProcess[str]:
+    """Runs a command that ends by itself. The environment is empty, as the binary must need none."""
+    return subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, env={}, timeout=60)
+
+
+def sum_of(metrics: str, name: str, **labels: str) -> float:
+    """Adds up the samples of a metric that carry the labels."""
+    samples = [line for line in metrics.splitlines() if line.startswith(name + "{")]
+    wanted = [f'{label}="{value}"' for label, value in labels.items()]
+    return sum(float(line.rsplit(" ", 1)[1]) for line in samples if all(label in line for label in wanted))
+
+
+class Guard:
+    """A running server. `connection` holds the flags that say which cluster it reads."""
+
+    def __init__(
+        self,
+        directory: Path,
+        connection: Sequence[str],
+        settings: Sequence[str] = (),
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        directory.mkdir(exist_ok=True)
+        self.settings = list(settings)
+        self.ca = directory / "certs" / "ca.crt"
+        listen = ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0", f"--cert-dir={self.ca.parent}"]
+        command = [str(BINARY), "serve", *listen, *connection, *settings]
+        self.process = Process(command, directory / "ownerguard.log", env or {})
+        try:
+            started = self.process.wait_until(lambda: self.logged("serving"))[0]
+        except BaseException:
+            self.process.stop()
+            raise
+        self.address: str = started["listen"]
+        self.metrics_address: str = started["metricsListen"]
+
+    def stop(self) -> int:
+        return self.process.stop(signal.SIGTERM)
+
+    def logged(self, msg: str, **fields: str) -> list[Object]:
+        complete_lines = self.process.log.read_text().split("\n")[:-1]
+        lines = [json.loads(line) for line in complete_lines if line.startswith("{")]
+        return [line for line in lines if line.items() >= {"msg": msg, **fields}.items()]
+
+    def probe(self, path: str) -> tuple[int, str]:
+        with contextlib.closing(http.client.HTTPConnection(self.metrics_address, timeout=10)) as connection:
+            connection.request("GET", path)
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+    def count(self, name: str, **labels: str) -> float:
+        return sum_of(self.probe("/metrics")[1], f"ownerguard_{name}_total", **labels)
+
+    def manifests(self, failure_policy: str) -> str:
+        endpoint = [f"--url=https://{self.address}", f"--ca-file={self.ca}", f"--failure-policy={failure_policy}"]
+        printed = ownerguard("manifests", *endpoint, *self.settings)
+        if printed.returncode != 0:
+            raise SetupError(printed.stderr)
+        return printed.stdout
+
+    def _is_called(self, plane: ControlPlane, phase: str) -> bool:
+        """A new configuration takes a moment to apply, so this sends a dry run that the phase's webhook must see."""
+        names = ["a", "b"] if phase == "mutating" else ["a"]
+        owners = [ref(new(CONFIG_MAP, "", name), uid=name) for name in names]
+        before = self.count("reviews", phase=phase)
+        plane.api.create(new(CONFIG_MAP, "default", "registration-probe", owners), dryRun="All")
+        return self.count("reviews", phase=phase) > before
+
+    @contextlib.contextmanager
+    def registered(self, plane: ControlPlane, failure_policy: str) -> Iterator[None]:
+        manifests = self.manifests(failure_policy)
+        applied = plane.kubectl("apply", "-f", "-", stdin=manifests)
+        if applied.returncode != 0:
+            raise SetupError(applied.stderr)
+        phases = ("mutating", "validating")
+        wait_for("the webhooks to apply", lambda: all(self._is_called(plane, phase) for phase in phases))
+        yield
+        plane.kubectl("delete", "-f", "-", stdin=manifests).check_returncode()
+        wait_for("the webhooks to go", lambda: not any(self._is_called(plane, phase) for phase in phases))
+
+
+@contextlib.contextmanager
+def guarding(plane: ControlPlane, settings: Sequence[str] = (), failure_policy: str = "Ignore") -> Iterator[Guard]:
+    guard = Guard(plane.directory / "ownerguard", [f"--kubeconfig={plane.guard_kubeconfig}"], settings)
+    try:
+        with guard.registered(plane, failure_policy):
+            yield guard
+    finally:
+        guard.stop()

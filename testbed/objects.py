@@ -1,0 +1,72 @@
+"""The objects that the demo and the tests write. Each is valid for the operators' real CRDs too."""
+
+from testbed.api import Object
+
+MACHINE = ("cluster.x-k8s.io/v1beta2", "Machine")
+MACHINE_POOL = ("cluster.x-k8s.io/v1beta2", "MachinePool")
+KUBEADM_CONFIG = ("bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfig")
+CONTROL_PLANE = ("controlplane.cluster.x-k8s.io/v1beta2", "KubeadmControlPlane")
+CLICKHOUSE = ("clickhouse.altinity.com/v1", "ClickHouseInstallation")
+KEEPER = ("clickhouse-keeper.altinity.com/v1", "ClickHouseKeeperInstallation")
+DATABASE = ("example.com/v1", "Database")
+NOTE = ("example.com/v1", "Note")  # It has no status subresource.
+CONFIG_MAP = ("v1", "ConfigMap")
+SECRET = ("v1", "Secret")
+NAMESPACE = ("v1", "Namespace")
+CLUSTER_ROLE = ("rbac.authorization.k8s.io/v1", "ClusterRole")
+
+
+def new(
+    kind: tuple[str, str],
+    namespace: str,
+    name: str,
+    owners: list[Object] | None = None,
+    labels: dict[str, str] | None = None,
+    **fields: object,
+) -> Object:
+    metadata = {"name": name, "namespace": namespace, "ownerReferences": owners, "labels": labels}
+    return {"apiVersion": kind[0], "kind": kind[1], "metadata": {k: v for k, v in metadata.items() if v}, **fields}
+
+
+def ref(owner: Object, **changes: object) -> Object:
+    """A controller reference, unless `changes` say otherwise."""
+    metadata = owner["metadata"]
+    target = {"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": metadata["name"]}
+    return {**target, "uid": metadata.get("uid", "00000000-dead-dead-dead-000000000000"), "controller": True, **changes}
+
+
+def owners_of(obj: Object) -> list[Object]:
+    return list(obj["metadata"].get("ownerReferences", []))
+
+
+def owned_by(*owners: Object) -> Object:
+    """A merge patch."""
+    return {"metadata": {"ownerReferences": list(owners)}}
+
+
+def machine(namespace: str, name: str) -> Object:
+    infrastructure = {"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "DockerMachine", "name": name}
+    spec = {"clusterName": "c", "bootstrap": {"dataSecretName": name}, "infrastructureRef": infrastructure}
+    return new(MACHINE, namespace, name, spec=spec)
+
+
+def kubeadm_config(namespace: str, name: str, owners: list[Object] | None = None) -> Object:
+    return new(KUBEADM_CONFIG, namespace, name, owners, spec={"format": "cloud-config"})
+
+
+def bootstrap_secret(namespace: str, name: str, owners: list[Object]) -> Object:
+    return new(SECRET, namespace, name, owners, type="cluster.x-k8s.io/secret", data={"value": "Ym9vdHN0cmFw"})
+
+
+def volume(
+    namespace: str, name: str, owners: list[Object] | None = None, labels: dict[str, str] | None = None
+) -> Object:
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+    return new(("v1", "PersistentVolumeClaim"), namespace, name, owners, labels, spec=spec)
+
+
+def clickhouse_labels(installation: Object, reclaim_policy: str = "") -> dict[str, str]:
+    prefix = installation["apiVersion"].split("/")[0]
+    name_key = "chi" if installation["kind"] == CLICKHOUSE[1] else "chk"
+    labels = {"app": "chop", name_key: installation["metadata"]["name"], "reclaimPolicy": reclaim_policy}
+    return {f"{prefix}/{key}": value for key, value in labels.items() if value}

@@ -1,0 +1,101 @@
+"""The demo's stories. Each makes the same writes whoever guards the cluster, and reports what it then reads back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from testbed import objects
+from testbed.api import Object, Reply
+from testbed.control_plane import ControlPlane
+from testbed.objects import CLICKHOUSE, DATABASE, clickhouse_labels, new, owners_of, ref, volume
+
+
+@dataclass
+class Outcome:
+    summary: str
+    reply: Reply  # To the write that the story is about.
+
+
+@dataclass
+class Story:
+    title: str
+    play: Callable[[ControlPlane, str], Outcome]
+
+
+STORIES: list[Story] = []
+
+
+def story(title: str) -> Callable[[Callable[[ControlPlane, str], Outcome]], None]:
+    return lambda play: STORIES.append(Story(title, play))
+
+
+def verdict(reply: Reply) -> str:
+    return "stored" if reply.ok else f"refused ({reply.code})"
+
+
+def fate(plane: ControlPlane, obj: Object) -> str:
+    return "kept" if plane.survives(obj) else "DELETED"
+
+
+def controller_kinds(obj: Object) -> str:
+    return " and ".join(owner["kind"] for owner in owners_of(obj) if owner.get("controller"))
+
+
+@story("A bootstrap Secret is sent with two controllers")
+def two_controllers(plane: ControlPlane, ns: str) -> Outcome:
+    machine = plane.api.create(objects.machine(ns, "node-1")).require()
+    config = plane.api.create(objects.kubeadm_config(ns, "node-1", [ref(machine)])).require()
+    reply = plane.api.create(objects.bootstrap_secret(ns, "node-1", [ref(machine), ref(config)]))
+    result = f"controlled by the {controller_kinds(reply.body)}" if reply.ok else "so the node never boots"
+    return Outcome(f"{verdict(reply)}, {result}", reply)
+
+
+@story("A volume is restored with its owner's old UID")
+def restored_volume(plane: ControlPlane, ns: str) -> Outcome:
+    backed_up = plane.api.create(new(DATABASE, ns, "orders")).require()
+    plane.api.delete(backed_up).require()
+    plane.api.create(new(DATABASE, ns, "orders")).require()
+    reply = plane.api.create(volume(ns, "orders-data", [ref(backed_up)]))
+    result = f"then {fate(plane, reply.body)} by the garbage collector" if reply.ok else "so the restore can be fixed"
+    return Outcome(f"{verdict(reply)}, {result}", reply)
+
+
+@story("A ClickHouse installation goes; its Delete volume had no owner, its Retain volume had one")
+def reclaim_policies(plane: ControlPlane, ns: str) -> Outcome:
+    installation = plane.api.create(new(CLICKHOUSE, ns, "events", spec={})).require()
+    scratch = plane.api.create(volume(ns, "scratch", [], clickhouse_labels(installation, "Delete"))).require()
+    reply = plane.api.create(volume(ns, "archive", [ref(installation)], clickhouse_labels(installation, "Retain")))
+    plane.api.delete(installation).require()
+    scratch_fate = "left behind" if plane.survives(scratch) else "deleted"
+    return Outcome(f"Delete volume {scratch_fate}, Retain volume {fate(plane, reply.require())}", reply)
+
+
+def overtaken_read(plane: ControlPlane, ns: str, name: str) -> Object:
+    """Returns a read at generation 1, after another writer has reported on generation 2."""
+    database = plane.api.create(new(DATABASE, ns, name, spec={"replicas": 1})).require()
+    plane.api.patch(database, {"spec": {"replicas": 3}}).require()
+    newer = {"status": {"observedGeneration": 2, "phase": "Ready"}}
+    plane.api.patch(database, newer, "status", fieldManager="new-leader").require()
+    return database
+
+
+def stored_status(plane: ControlPlane, obj: Object) -> str:
+    status = plane.api.get(obj).require()["status"]
+    return f"status is {status['phase']} at generation {status['observedGeneration']}"
+
+
+STALE_STATUS = {"status": {"observedGeneration": 1, "phase": "Creating"}}
+
+
+@story("A status is PUT from a stale read")
+def stale_put(plane: ControlPlane, ns: str) -> Outcome:
+    stale = overtaken_read(plane, ns, "billing")
+    reply = plane.api.put(stale | STALE_STATUS, "status")
+    explained = "names the other writer" if "new-leader" in reply.text else "no word of who won"
+    return Outcome(f"{verdict(reply)}, {explained}; {stored_status(plane, stale)}", reply)
+
+
+@story("A status is patched from a stale read")
+def stale_patch(plane: ControlPlane, ns: str) -> Outcome:
+    stale = overtaken_read(plane, ns, "ledger")
+    reply = plane.api.patch(stale, STALE_STATUS, "status")
+    return Outcome(f"{verdict(reply)}; {stored_status(plane, stale)}", reply)
