@@ -4,6 +4,8 @@ TOOLCHAIN ?= $(CURDIR)/.toolchain
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
+# The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
+export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
 .PHONY: build demo playground test unit-test cluster-test lint format toolchain configure clean
 .NOTPARALLEL:

@@ -10,6 +10,8 @@ KINDS = [
     objects.CONTROL_PLANE,
     objects.CLICKHOUSE,
     objects.KEEPER,
+    objects.RABBITMQ,
+    objects.BARE_METAL_HOST,
     objects.DATABASE,
 ]
 

@@ -55,6 +55,8 @@ std::vector<ObjectAnswer> ClusterLookup::find(const std::vector<ObjectQuery>& qu
     const KindAnswer& served = resource(query.kind).answer;
     if (served.presence != Presence::present) {
       answers[index] = {served.presence, served.why};
+    } else if (resource(query.kind).plural.empty()) {
+      answers[index] = {Presence::absent};
     } else if (query.freshness == Freshness::fresh || query.whole) {
       fresh.push_back(index);
     } else if (const auto hit = cluster_.owners.find(query.uid, pathOf(query), Clock::now()); hit.object) {

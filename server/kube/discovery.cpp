@@ -12,6 +12,23 @@ constexpr std::chrono::seconds kPageLifetime{60};
 
 ApiResource without(Presence presence, std::string why = "") { return {{presence, std::move(why)}}; }
 
+// As the garbage collector does it. It takes a kind in lower case for the right one. It also maps `SecretList` to a
+// resource that does not exist, takes the 404 for a missing owner, and deletes the dependent.
+std::optional<ApiResource> findKind(const std::vector<ApiResource>& resources, const std::string& kind) {
+  std::optional<ApiResource> lookalike;
+  for (const ApiResource& resource : resources) {
+    if (kind == resource.kind) {
+      return resource;
+    }
+    if (kind.size() == resource.kind.size() && kind == lowerCase(resource.kind)) {
+      lookalike = resource;
+    } else if (kind.ends_with("List") && kind == resource.kind + "List") {
+      lookalike = ApiResource{resource.answer};
+    }
+  }
+  return lookalike;
+}
+
 }  // namespace
 
 std::string ApiResource::collection(const std::string& ns) const {
@@ -74,13 +91,7 @@ ApiResource Discovery::search(const KindQuery& query, const Window& window, Fres
       result = without(Presence::unknown, fetched.failure);
       continue;
     }
-    const auto& resources = fetched.page->resources;
-    auto found = std::ranges::find(resources, query.kind, &ApiResource::kind);
-    if (found == resources.end()) {
-      found = std::ranges::find(resources, query.kind,
-                                [](const ApiResource& resource) { return lowerCase(resource.kind); });
-    }
-    if (found != resources.end()) {
+    if (const auto found = findKind(fetched.page->resources, query.kind)) {
       return *found;
     }
   }

@@ -23,8 +23,8 @@ struct ApiResource {
   // Only where the kind is present.
   std::string apiVersion{};
   std::string kind{};
-  std::string root{};  // Such as /apis/apps/v1.
-  std::string plural{};
+  std::string root{};    // Such as /apis/apps/v1.
+  std::string plural{};  // Empty for a kind that can have no objects.
 
   // The collection in `ns`; the whole cluster's where that is empty or the kind has no namespaces.
   std::string collection(const std::string& ns) const;

@@ -1,0 +1,133 @@
+"""Fixtures for tests against a real control plane. A missing program fails them."""
+
+import contextlib
+import itertools
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from testbed.control_plane import ControlPlane
+from testbed.crds import minimal_crds
+from testbed.guard import Guard, guarding, sum_of
+
+NAMESPACES = itertools.count()
+
+
+def operators_crds():
+    """The operators' own CRDs, from the directory that OPERATOR_CRDS names."""
+    directory = os.environ.get("OPERATOR_CRDS")
+    files = sorted(Path(directory).glob("**/*.yaml")) if directory else []
+    assert files or not directory, f"OPERATOR_CRDS: no YAML under {directory}"
+    return [yaml.load(file.read_text(), yaml.CSafeLoader) for file in files]
+
+
+class Cluster:
+    """A control plane, and whichever guard the last test asked for."""
+
+    def __init__(self, plane):
+        self.plane = plane
+        self.stack = contextlib.ExitStack()
+        self.guard = None
+
+    def unguard(self):
+        self.guard = None
+        self.stack.close()
+
+    def guarded(self, *settings):
+        settings = [str(setting) for setting in settings]
+        if self.guard is None or self.guard.settings != settings:
+            self.unguard()
+            # Failing closed turns a failed call or a matchCondition's error into a failed test.
+            self.guard = self.stack.enter_context(guarding(self.plane, settings, "Fail"))
+        return self.guard
+
+
+@pytest.fixture(scope="session")
+def clusters(tmp_path_factory):
+    running = {}
+    with contextlib.ExitStack() as stack:
+
+        def start(crd_set):
+            if crd_set not in running:
+                crds = minimal_crds() + (operators_crds() if crd_set == "real" else [])
+                by_name = {crd["metadata"]["name"]: crd for crd in crds}
+                plane = ControlPlane(tmp_path_factory.mktemp(crd_set))
+                running[crd_set] = Cluster(stack.enter_context(plane.running(list(by_name.values()))))
+                stack.callback(running[crd_set].unguard)
+            return running[crd_set]
+
+        yield start
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("packs") and os.environ.get("OPERATOR_CRDS"):
+        metafunc.parametrize("cluster", ["minimal", "real"], indirect=True)
+
+
+@pytest.fixture
+def cluster(clusters, request):
+    cluster = clusters(getattr(request, "param", "minimal"))
+    yield cluster
+    metrics = cluster.plane.api.request("GET", "/metrics").text
+    assert sum_of(metrics, "apiserver_admission_match_condition_evaluation_errors_total") == 0
+
+
+@pytest.fixture
+def plane(cluster):
+    return cluster.plane
+
+
+@pytest.fixture
+def api(plane):
+    return plane.api
+
+
+@pytest.fixture
+def ns(plane):
+    return plane.namespace(f"test-{next(NAMESPACES)}")
+
+
+@pytest.fixture
+def guard(cluster):
+    """With the default settings."""
+    return cluster.guarded()
+
+
+@pytest.fixture
+def unguarded(cluster):
+    cluster.unguard()
+
+
+@pytest.fixture
+def exempt(plane):
+    """A client whose writes ownerguard never sees, for planting faults."""
+    return plane.api.acting_as("system:serviceaccount:kube-system:generic-garbage-collector", "system:masters")
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts servers that are not registered, for tests that send reviews themselves."""
+    with contextlib.ExitStack() as stack:
+
+        def start(*connection, settings=(), env=None):
+            server = Guard(tmp_path / f"server-{next(NAMESPACES)}", connection, settings, env)
+            stack.callback(server.process.stop)
+            return server
+
+        yield start
+
+
+@pytest.fixture
+def background():
+    """Starts a command that is ended after the test, if it is still running."""
+    with contextlib.ExitStack() as stack:
+
+        def start(command, **options):
+            child = stack.enter_context(subprocess.Popen(command, text=True, **options))
+            stack.callback(child.terminate)
+            return child
+
+        yield start

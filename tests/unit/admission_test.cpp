@@ -1,0 +1,125 @@
+#include <doctest/doctest.h>
+
+#include "policies/model/text.h"
+#include "server/admission/patience.h"
+#include "server/admission/response.h"
+#include "server/base64.h"
+#include "tests/unit/scenario.h"
+
+namespace ownerguard::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+Review reviewOf(const Object& stored) { return readReview(Scenario().review(&stored, &stored, "status")); }
+
+Document respond(const Verdict& verdict) { return Document::parse(writeResponse(reviewOf(database()), verdict)); }
+
+TEST_CASE("anything that Kubernetes can store can be read") {
+  const std::string deep = std::string(9990, '[') + std::string(9990, ']');
+  const Object odd = database().with(R"("status":{"huge":100000000000000000000,"deep":)" + deep + '}');
+  CHECK(Scenario().update(odd, odd, "status").summary().empty());
+  CHECK(Scenario().update(database(), odd, "status").summary().empty());
+}
+
+TEST_CASE("values are equal whatever the order of their keys") {
+  const auto same = [](const char* left, const char* right) {
+    return Document::parse(left).root() == Document::parse(right).root();
+  };
+  CHECK(same(R"({"a":1,"b":[{"c":1.5,"d":null}]})", R"({"b":[{"d":null,"c":1.5}],"a":1})"));
+  CHECK_FALSE(same("[1,2]", "[2,1]"));
+  CHECK_FALSE(same(R"({"a":1})", R"({"a":"1"})"));
+  CHECK_FALSE(same(R"({"a":1})", R"({"b":1})"));
+  CHECK_FALSE(same("[100000000000000000000]", "[200000000000000000000]"));
+}
+
+TEST_CASE("lookups get most of the API server's timeout") {
+  CHECK(lookupBudget("10s") == 7s);
+  CHECK(lookupBudget("500ms") == 350ms);
+  CHECK(lookupBudget("1m0s") == 21s);
+  for (const char* const unusable : {"", "soon", "5", "-1s", "nans"}) {
+    CHECK(lookupBudget(unusable) == 1400ms);
+  }
+}
+
+TEST_CASE("a conflict outranks other denials, and keeps Kubernetes' sentence") {
+  const Document answer = respond({{{"a", Mode::deny, "first"},
+                                    {"b", Mode::deny, "second", Denial::conflict},
+                                    {"c", Mode::deny, "third", Denial::invalid}}});
+  const Value status = answer.root()["response"]["status"];
+  CHECK(status["code"].integer() == 409);
+  CHECK(status["reason"].string() == "Conflict");
+  CHECK(contains(status["message"].text(),
+                 "the object has been modified; please apply your changes to the latest version and try again (first; "
+                 "second; third)"));
+}
+
+TEST_CASE("a warning is one short line, and an audit is no warning") {
+  std::string message = "line\none\xC2\x85";
+  for (int letter = 0; letter < 200; ++letter) {
+    message += "é";
+  }
+  const Document answer = respond({{{"a", Mode::warn, message}, {"b", Mode::audit, "quiet"}}});
+  const Value response = answer.root()["response"];
+  const std::vector<std::string> warnings = response["warnings"].strings();
+  REQUIRE(warnings.size() == 1);
+  CHECK(warnings[0].starts_with("line one é"));
+  CHECK(warnings[0].ends_with("é..."));
+  CHECK(warnings[0].size() <= 256);
+  CHECK(response["allowed"].boolean() == true);
+  CHECK(response["auditAnnotations"]["b"].string() == "quiet");
+}
+
+TEST_CASE("a repair that leaves no owner removes the list") {
+  const Document answer = respond({.repairedOwners = Owners()});
+  CHECK(decodeBase64(answer.root()["response"]["patch"].string()) ==
+        R"([{"op":"remove","path":"/metadata/ownerReferences"}])");
+}
+
+struct Rewinder {
+  Patience patience{};
+  Instant start = Clock::now();
+
+  bool isRefused(std::chrono::seconds at, const std::string& storedStatus = "1", bool dryRun = false,
+                 bool relents = true) {
+    const Review review = reviewOf(database().with(R"("status":)" + storedStatus));
+    Write write = review.write.value_or(Write());
+    write.dryRun = dryRun;
+    Verdict verdict{{{.mode = Mode::deny, .relents = relents}}};
+    patience.apply(write, verdict, start + at);
+    return verdict.denied();
+  }
+};
+
+TEST_CASE("a rewind is allowed for ten minutes after three refusals over ten seconds") {
+  Rewinder rewinder;
+  for (const auto at : {0s, 1s, 2s, 9s}) {
+    CHECK(rewinder.isRefused(at));
+  }
+  CHECK_FALSE(rewinder.isRefused(10s));
+  CHECK_FALSE(rewinder.isRefused(609s, "2"));
+  CHECK(rewinder.isRefused(609s, "2", false, false));
+  CHECK(rewinder.isRefused(611s, "2"));
+}
+
+TEST_CASE("patience is not used up by few refusals, by dry runs, or across a stored status") {
+  Rewinder rewinder;
+  CHECK(rewinder.isRefused(0s));
+  CHECK(rewinder.isRefused(20s, "1", true));
+  CHECK(rewinder.isRefused(40s));
+  CHECK(rewinder.isRefused(60s));
+  CHECK(rewinder.isRefused(80s, "2"));
+}
+
+TEST_CASE("a full table forgets what was used longest ago") {
+  LruTable<int> table(2);
+  table["a"] = 1;
+  table["b"] = 2;
+  CHECK(table["a"] == 1);
+  table["c"] = 3;
+  CHECK(table.find("b") == nullptr);
+  CHECK(table["a"] == 1);
+}
+
+}  // namespace
+}  // namespace ownerguard::test
