@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "policies/format/owner_clauses.h"
+#include "policies/format/breach.h"
+#include "policies/model/text.h"
 
 namespace ownerguard {
 namespace {
@@ -17,9 +18,10 @@ class Judgement {
   Judgement(const Rulebook& rulebook, Write write, Lookup& lookup)
       : rulebook_(rulebook),
         write_(std::move(write)),
+
         evidence_(lookup),
-        clauseInput_{write_, evidence_, [this](const OwnerReference& owner) { return isPermitted(owner); }} {
-    for (const Rulebook::Entry& entry : rulebook.rulesFor(write_.kind)) {
+        clauseInput_{write_, evidence_, matched_} {
+    for (const BoundRule& entry : rulebook.rulesFor(write_.kind)) {
       if (!entry.policy->exempt.covers(write_.user) && entry.rule->match.matches(write_, write_.subject())) {
         matched_.push_back(entry);
       }
@@ -37,7 +39,7 @@ class Judgement {
       }
     } else if (versionOrder(write_) != VersionOrder::older) {
       // The write ends here, and a policy may know why it could not be repaired.
-      checkPolicies();
+      checkPolicies(Phase::mutating);
     }
     return finish();
   }
@@ -48,16 +50,11 @@ class Judgement {
       repair();
     }
     checkBuiltIns(Phase::validating);
-    checkPolicies();
+    checkPolicies(Phase::validating);
     return finish();
   }
 
  private:
-  bool isPermitted(const OwnerReference& owner) const {
-    return std::ranges::none_of(matched_,
-                                [&](const Rulebook::Entry& entry) { return forbids(entry.rule->clause, owner); });
-  }
-
   Mode modeFor(Mode configured, Severity severity) const {
     if (configured >= Mode::warn && rulebook_.settings().strict && severity != Severity::undeniable) {
       return Mode::deny;
@@ -77,25 +74,43 @@ class Judgement {
     verdict_.findings.push_back(std::move(finding));
   }
 
+  // A policy that only audits must not make anything else louder.
+  Mode raisedMode(const Rule& builtIn, Mode mode) const {
+    for (const auto& [policy, rule] : matched_) {
+      const auto* const raise = std::get_if<Raise>(&rule->clause);
+      if (raise != nullptr && policy->mode >= Mode::warn) {
+        const auto raised = raise->modes.find(builtIn.name);
+        mode = raised == raise->modes.end() ? mode : std::max(mode, raised->second);
+      }
+    }
+    return mode;
+  }
+
+  bool isRestoring() const { return matchesAny(rulebook_.settings().restoreUsers, write_.user.name); }
+
   void checkBuiltIns(Phase phase) {
     if (isTrustedByBuiltInRules(write_)) {
       return;
     }
     const RuleInput input{write_, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
-                            return std::ranges::any_of(matched_, [&](const Rulebook::Entry& entry) {
+                            return std::ranges::any_of(matched_, [&](const BoundRule& entry) {
                               return namesHandover(entry.rule->clause, from, to);
                             });
                           }};
     std::map<Trigger, bool> met;
     for (const auto& [rule, mode] : rulebook_.builtIns()) {
-      if (phaseOf(rule->trigger) != phase) {
+      // Going back in time is what a restore is for.
+      if (phaseOf(rule->trigger) != phase || (rule->relents && isRestoring())) {
         continue;
       }
       if (!met.contains(rule->trigger)) {
         met[rule->trigger] = meetsTrigger(write_, rule->trigger);
       }
       if (const auto fault = met[rule->trigger] ? rule->check(input) : std::nullopt) {
-        report({.rule = std::string(rule->name), .mode = mode, .denial = rule->denial, .relents = rule->relents},
+        report({.rule = std::string(rule->name),
+                .mode = raisedMode(*rule, mode),
+                .denial = rule->denial,
+                .relents = rule->relents},
                *fault);
       }
     }
@@ -106,13 +121,20 @@ class Judgement {
                        rule.message ? rule.message->message(write_.subject()) : breach.advice);
   }
 
-  void checkPolicies() {
+  void checkPolicies(Phase phase) {
+    const bool judgesStatus =
+        phase == Phase::validating && !matched_.empty() && meetsTrigger(write_, Trigger::statusChanged);
     for (const auto& [policy, rule] : matched_) {
-      const auto breach = write_.canChangeOwners() ? findOwnerBreach(*rule, clauseInput_) : std::nullopt;
+      std::optional<Breach> breach;
+      if (write_.operation == Operation::remove) {
+        breach = findDeleteBreach(*rule, clauseInput_);
+      } else if (policy->isAboutStatus ? judgesStatus : write_.canChangeOwners()) {
+        breach = (policy->isAboutStatus ? findStatusBreach : findOwnerBreach)(*rule, clauseInput_);
+      }
       if (!breach || breach->stored) {
         continue;
       }
-      Fault fault{messageFor(*rule, *breach), rule->severity};
+      Fault fault{messageFor(*rule, *breach), std::max(rule->severity, breach->severity)};
       if (policy->repair && breach->repair) {
         const Repair repair = breach->repair();
         if (repair.outcome != Repair::Outcome::possible) {
@@ -136,36 +158,49 @@ class Judgement {
     int round = 0;
     do {
       before = repairs.size();
-      for (const Rulebook::Entry& entry : matched_) {
+      stripDeadOwners(repairs);
+      for (const BoundRule& entry : matched_) {
         repairWith(entry, repairs);
       }
     } while (repairs.size() > before && ++round < kMaxRepairRounds);
     return repairs;
   }
 
-  void repairWith(const Rulebook::Entry& entry, std::vector<Finding>& repairs) {
+  void repairWith(const BoundRule& entry, std::vector<Finding>& repairs) {
     const auto breach = entry.policy->repair ? findOwnerBreach(*entry.rule, clauseInput_) : std::nullopt;
     if (!breach || !breach->repair) {
       return;
     }
-    Repair repair = breach->repair();
-    // Changing references takes the permission to delete, and a repair must not turn a write that would pass into a
-    // 403.
-    const bool isNeeded = (!breach->stored && modeFor(entry.policy->mode, entry.rule->severity) == Mode::deny) ||
-                          meetsTrigger(write_, Trigger::severalControllers);
-    if (repair.outcome == Repair::Outcome::possible && (isNeeded || write_.operation == Operation::create ||
-                                                        evidence_.permissionToDelete(write_) == Presence::present)) {
-      repairs.push_back(apply(entry.policy->name, breach->problem, std::move(repair)));
+    const bool isNeeded = !breach->stored && modeFor(entry.policy->mode, entry.rule->severity) == Mode::deny;
+    attempt(entry.policy->name, breach->problem, breach->repair(), isNeeded, repairs);
+  }
+
+  void stripDeadOwners(std::vector<Finding>& repairs) {
+    const auto edit = rulebook_.stripsDeadOwners() && isRestoring() ? dropDeadOwners(write_, evidence_) : std::nullopt;
+    if (edit) {
+      attempt(kOwnerMissing.name, "a restored reference matches no object, so Kubernetes could delete this one",
+              planRepair(write_, *edit, evidence_), edit->drop.size() == write_.owners.size(), repairs);
     }
   }
 
-  Finding apply(const std::string& name, const std::string& problem, Repair repair) {
+  void attempt(std::string_view name, const std::string& problem, Repair repair, bool isNeeded,
+               std::vector<Finding>& repairs) {
+    if (repair.outcome != Repair::Outcome::possible) {
+      return;
+    }
+    // Changing references can take the permission to delete, and a repair must not turn a write that would pass into a
+    // 403.
+    if (write_.operation == Operation::update && !isNeeded && !meetsTrigger(write_, Trigger::severalControllers) &&
+        evidence_.permissionToDelete(write_) != Presence::present) {
+      return;
+    }
+    const bool observing = rulebook_.settings().observe;
     write_.owners = std::move(repair.owners);
-    return {.rule = name,
-            .mode = Mode::warn,
-            .message = fmt::format("ownerguard {}: {}; {}{}", name, problem,
-                                   rulebook_.settings().observe ? "would have " : "", repair.explanation),
-            .repaired = !rulebook_.settings().observe};
+    repairs.push_back({.rule = std::string(name),
+                       .mode = Mode::warn,
+                       .message = fmt::format("ownerguard {}: {}; {}{}", name, problem, observing ? "would have " : "",
+                                              repair.explanation),
+                       .repaired = !observing});
   }
 
   Verdict finish() {
@@ -175,9 +210,10 @@ class Judgement {
 
   const Rulebook& rulebook_;
   Write write_;
+
   Evidence evidence_;
+  std::vector<BoundRule> matched_;
   ClauseInput clauseInput_;
-  std::vector<Rulebook::Entry> matched_;
   Verdict verdict_;
 };
 

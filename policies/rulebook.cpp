@@ -22,11 +22,13 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settin
 
   std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
   std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
+  stripsDeadOwners_ =
+      stripsDeadOwners_ && !settings_.strict && std::ranges::count(builtIns_, &kOwnerMissing, &BuiltIn::rule) > 0;
   for (Policy& policy : policies_) {
     policy.repair = policy.repair && !settings_.strict;
     for (const PolicyRule& rule : policy.rules) {
       for (const Match::Kind& kind : rule.match.kinds) {
-        std::vector<Entry>& entries = byKind_[kind.name];
+        std::vector<BoundRule>& entries = byKind_[kind.name];
         if (entries.empty() || entries.back().rule != &rule) {
           entries.push_back({&policy, &rule});
         }
@@ -35,10 +37,22 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settin
   }
 }
 
-const std::vector<Rulebook::Entry>& Rulebook::rulesFor(const GroupKind& kind) const {
-  static const std::vector<Entry> kNone;
+const std::vector<BoundRule>& Rulebook::rulesFor(const GroupKind& kind) const {
+  static const std::vector<BoundRule> kNone;
   const auto found = byKind_.find(kind);
   return found == byKind_.end() ? kNone : found->second;
+}
+
+std::vector<const PolicyRule*> Rulebook::deleteGuards() const {
+  std::vector<const PolicyRule*> guards;
+  for (const Policy& policy : policies_) {
+    for (const PolicyRule& rule : policy.rules) {
+      if (std::holds_alternative<GuardDelete>(rule.clause)) {
+        guards.push_back(&rule);
+      }
+    }
+  }
+  return guards;
 }
 
 void Rulebook::addUserPolicies(std::vector<Policy> userPolicies) {
@@ -62,6 +76,14 @@ void Rulebook::applyModes() {
 
 void Rulebook::applyRepairs() {
   for (const auto& [name, on, origin] : settings_.repairs) {
+    if (name == kOwnerMissing.name) {
+      if (on && settings_.restoreUsers.empty()) {
+        throw InputError(origin +
+                         ": this repair is for named users only; give --restore-user, or restoreUsers in the settings");
+      }
+      stripsDeadOwners_ = on;
+      continue;
+    }
     Policy* const policy = findRule(name) == nullptr ? &policyNamed(name, origin) : nullptr;
     if (on && (policy == nullptr || !policy->hasRepairableRule())) {
       throw InputError(fmt::format("{}: {} has no repair", origin, name));

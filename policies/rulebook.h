@@ -17,11 +17,6 @@ class Rulebook {
     Mode mode;
   };
 
-  struct Entry {
-    const Policy* policy;
-    const PolicyRule* rule;
-  };
-
   // A user's policy replaces the built-in one of its name. Throws InputError.
   Rulebook(Settings settings, std::vector<Policy> userPolicies);
   Rulebook(const Rulebook&) = delete;
@@ -31,7 +26,12 @@ class Rulebook {
   // None of these three holds anything in mode `off`.
   const std::vector<BuiltIn>& builtIns() const { return builtIns_; }
   const std::vector<Policy>& policies() const { return policies_; }
-  const std::vector<Entry>& rulesFor(const GroupKind& kind) const;
+  const std::vector<BoundRule>& rulesFor(const GroupKind& kind) const;
+
+  std::vector<const PolicyRule*> deleteGuards() const;
+
+  // Whether restore users' dead references are stripped.
+  bool stripsDeadOwners() const { return stripsDeadOwners_; }
 
  private:
   void addUserPolicies(std::vector<Policy> userPolicies);
@@ -40,9 +40,10 @@ class Rulebook {
   Policy& policyNamed(const std::string& name, const std::string& origin);
 
   Settings settings_;
+  bool stripsDeadOwners_ = !settings_.restoreUsers.empty();
   std::vector<BuiltIn> builtIns_;
   std::vector<Policy> policies_;
-  std::map<GroupKind, std::vector<Entry>> byKind_;
+  std::map<GroupKind, std::vector<BoundRule>> byKind_;
 };
 
 }  // namespace ownerguard

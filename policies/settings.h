@@ -19,6 +19,7 @@ struct Override {
 struct Settings {
   std::vector<Override<Mode>> modes{};  // The last one for a name wins.
   std::vector<Override<bool>> repairs{};
+  std::vector<std::string> restoreUsers{};  // Each may end in `*`.
   bool observe = false;
   bool strict = false;
   Scope scope{};

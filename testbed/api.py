@@ -3,6 +3,7 @@
 import http.client
 import json
 import ssl
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,7 @@ class Api:
         self.headers |= {"Impersonate-Group": group} if group else {}
         context = ssl.create_default_context(cafile=ca)
         self.connection = http.client.HTTPSConnection("127.0.0.1", port, context=context, timeout=60)
+        self.last_used = 0.0
         self.resources: dict[tuple[str, str], Object] = {}
 
     def acting_as(self, user: str = "", group: str = "") -> "Api":
@@ -57,6 +59,9 @@ class Api:
     def request(self, method: str, path: str, body: object = None, media: str = "json", **query: str) -> Reply:
         target = f"{path}?{urlencode(query)}" if query else path
         payload = None if body is None else json.dumps(body).encode()
+        if time.monotonic() - self.last_used > 30:  # The API server closes a connection that is idle for 90 s.
+            self.connection.close()
+        self.last_used = time.monotonic()
         try:
             self.connection.request(method, target, payload, self.headers | {"Content-Type": f"application/{media}"})
             response = self.connection.getresponse()

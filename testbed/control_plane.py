@@ -15,6 +15,7 @@ CONTROLLERS = "garbagecollector,namespace,pvc-protection,deployment,replicaset,s
 
 # All that ownerguard is allowed to do.
 GUARD_RULES = [
+    {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
     {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]},
     {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]},
 ]

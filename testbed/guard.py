@@ -56,10 +56,10 @@ class Guard:
     def stop(self) -> int:
         return self.process.stop(signal.SIGTERM)
 
-    def logged(self, msg: str, **fields: str) -> list[Object]:
+    def logged(self, *messages: str, **fields: str) -> list[Object]:
         complete_lines = self.process.log.read_text().split("\n")[:-1]
         lines = [json.loads(line) for line in complete_lines if line.startswith("{")]
-        return [line for line in lines if line.items() >= {"msg": msg, **fields}.items()]
+        return [line for line in lines if line["msg"] in messages and line.items() >= fields.items()]
 
     def probe(self, path: str) -> tuple[int, str]:
         with contextlib.closing(http.client.HTTPConnection(self.metrics_address, timeout=10)) as connection:
@@ -85,12 +85,16 @@ class Guard:
         plane.api.create(new(CONFIG_MAP, "default", "registration-probe", owners), dryRun="All")
         return self.count("reviews", phase=phase) > before
 
-    @contextlib.contextmanager
-    def registered(self, plane: ControlPlane, failure_policy: str) -> Iterator[None]:
+    def register(self, plane: ControlPlane, failure_policy: str) -> str:
         manifests = self.manifests(failure_policy)
         applied = plane.kubectl("apply", "-f", "-", stdin=manifests)
         if applied.returncode != 0:
             raise SetupError(applied.stderr)
+        return manifests
+
+    @contextlib.contextmanager
+    def registered(self, plane: ControlPlane, failure_policy: str) -> Iterator[None]:
+        manifests = self.register(plane, failure_policy)
         phases = ("mutating", "validating")
         wait_for("the webhooks to apply", lambda: all(self._is_called(plane, phase) for phase in phases))
         yield

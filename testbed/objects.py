@@ -8,6 +8,12 @@ KUBEADM_CONFIG = ("bootstrap.cluster.x-k8s.io/v1beta2", "KubeadmConfig")
 CONTROL_PLANE = ("controlplane.cluster.x-k8s.io/v1beta2", "KubeadmControlPlane")
 CLICKHOUSE = ("clickhouse.altinity.com/v1", "ClickHouseInstallation")
 KEEPER = ("clickhouse-keeper.altinity.com/v1", "ClickHouseKeeperInstallation")
+CONFIGURATION = ("apps.kubeblocks.io/v1alpha1", "Configuration")
+COMPONENT_PARAMETER = ("parameters.kubeblocks.io/v1alpha1", "ComponentParameter")
+PARAMETER = ("parameters.kubeblocks.io/v1alpha1", "Parameter")
+OPS_REQUEST = ("operations.kubeblocks.io/v1alpha1", "OpsRequest")
+PERCONA = ("ps.percona.com/v1", "PerconaServerMySQL")
+STORAGE_MODULE = ("storage.dell.com/v1", "ContainerStorageModule")
 RABBITMQ = ("rabbitmq.com/v1beta1", "RabbitmqCluster")
 BARE_METAL_HOST = ("metal3.io/v1alpha1", "BareMetalHost")
 DATABASE = ("example.com/v1", "Database")
@@ -72,3 +78,26 @@ def clickhouse_labels(installation: Object, reclaim_policy: str = "") -> dict[st
     name_key = "chi" if installation["kind"] == CLICKHOUSE[1] else "chk"
     labels = {"app": "chop", name_key: installation["metadata"]["name"], "reclaimPolicy": reclaim_policy}
     return {f"{prefix}/{key}": value for key, value in labels.items() if value}
+
+
+def kubeblocks_owner(kind: tuple[str, str], namespace: str) -> Object:
+    """A Configuration or a ComponentParameter."""
+    cluster_key = "clusterRef" if kind == CONFIGURATION else "clusterName"
+    return new(kind, namespace, "shop-mysql", spec={cluster_key: "shop", "componentName": "mysql"})
+
+
+def kubeblocks_config_map(namespace: str, owners: list[Object]) -> Object:
+    labels = {
+        "config.kubeblocks.io/config-spec": "mysql-config",
+        "app.kubernetes.io/instance": "shop",
+        "apps.kubeblocks.io/component-name": "mysql",
+    }
+    return new(CONFIG_MAP, namespace, "shop-mysql-config", owners, labels)
+
+
+def condition(kind: str, status: str = "True", time: str = "2026-01-01T10:00:00Z") -> Object:
+    return {"type": kind, "status": status, "reason": kind, "message": "", "lastTransitionTime": time}
+
+
+def pod_counts(available: object, desired: object) -> Object:
+    return {"available": str(available), "desired": str(desired), "failed": "0"}

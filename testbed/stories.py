@@ -40,7 +40,7 @@ def controller_kinds(obj: Object) -> str:
     return " and ".join(owner["kind"] for owner in owners_of(obj) if owner.get("controller"))
 
 
-@story("A bootstrap Secret is sent with two controllers")
+@story("Cluster API: a bootstrap Secret is sent with two controllers")
 def two_controllers(plane: ControlPlane, ns: str) -> Outcome:
     machine = plane.api.create(objects.machine(ns, "node-1")).require()
     config = plane.api.create(objects.kubeadm_config(ns, "node-1", [ref(machine)])).require()
@@ -59,7 +59,7 @@ def restored_volume(plane: ControlPlane, ns: str) -> Outcome:
     return Outcome(f"{verdict(reply)}, {result}", reply)
 
 
-@story("A ClickHouse installation goes; its Delete volume had no owner, its Retain volume had one")
+@story("ClickHouse: an installation goes; its Delete volume had no owner, its Retain volume had one")
 def reclaim_policies(plane: ControlPlane, ns: str) -> Outcome:
     installation = plane.api.create(new(CLICKHOUSE, ns, "events", spec={})).require()
     scratch = plane.api.create(volume(ns, "scratch", [], clickhouse_labels(installation, "Delete"))).require()
@@ -99,3 +99,32 @@ def stale_patch(plane: ControlPlane, ns: str) -> Outcome:
     stale = overtaken_read(plane, ns, "ledger")
     reply = plane.api.patch(stale, STALE_STATUS, "status")
     return Outcome(f"{verdict(reply)}; {stored_status(plane, stale)}", reply)
+
+
+@story("KubeBlocks: a ConfigMap is annotated while its old owner still controls it")
+def superseded_owner(plane: ControlPlane, ns: str) -> Outcome:
+    old_owner = plane.api.create(objects.kubeblocks_owner(objects.CONFIGURATION, ns)).require()
+    config = plane.api.create(objects.kubeblocks_config_map(ns, [ref(old_owner)])).require()
+    plane.api.create(objects.kubeblocks_owner(objects.COMPONENT_PARAMETER, ns)).require()
+    reply = plane.api.patch(config, {"metadata": {"annotations": {"touched": "true"}}})
+    return Outcome(f"{verdict(reply)}, controlled by the {controller_kinds(reply.require())}", reply)
+
+
+@story("Percona: an old status is written under a fresh resourceVersion")
+def old_copy(plane: ControlPlane, ns: str) -> Outcome:
+    old = {"conditions": [objects.condition("Ready", "False")]}
+    newer = [objects.condition(kind, time="2026-01-01T10:05:00Z") for kind in ("Ready", "InnoDBClusterBootstrapped")]
+    mysql = plane.api.create(new(objects.PERCONA, ns, "mysql")).require()
+    fresh = plane.api.patch(mysql, {"status": {"conditions": newer}}, "status").require()
+    reply = plane.api.put(fresh | {"status": old}, "status")
+    kept = newer[1] in plane.api.get(mysql).require()["status"]["conditions"]
+    return Outcome(f"{verdict(reply)}; InnoDBClusterBootstrapped is {'kept' if kept else 'LOST'}", reply)
+
+
+@story("Dell CSM: a status says 10 node pods available of 7 desired")
+def miscount(plane: ControlPlane, ns: str) -> Outcome:
+    driver = plane.api.create(new(objects.STORAGE_MODULE, ns, "powerflex")).require()
+    reply = plane.api.patch(driver, {"status": {"state": "Failed", "nodeStatus": objects.pod_counts(10, 7)}}, "status")
+    return Outcome(
+        f"{verdict(reply)} {'with a warning that names the miscount' if reply.warnings else 'in silence'}", reply
+    )

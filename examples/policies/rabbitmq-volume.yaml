@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schemas/policy.schema.json
 # A reference in a StatefulSet's volumeClaimTemplates is copied to every volume, and deletes it with the custom
 # resource whatever persistentVolumeClaimRetentionPolicy says. This strips it as each volume is created.
 apiVersion: ownerguard.dev/v1

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../schemas/policy.schema.json
 # An operator adopts a Secret that a user made, which is then deleted with the custom resource.
 # Label your own Secrets, and this keeps the operator's reference off them.
 apiVersion: ownerguard.dev/v1

@@ -14,5 +14,9 @@ struct ClauseReader {
 };
 
 const std::vector<ClauseReader>& ownerClauseReaders();
+const std::vector<ClauseReader>& statusClauseReaders();
+
+// Both kinds of policy have this one, each for its own built-in rules.
+Clause readRaise(const Field& field, bool isAboutStatus);
 
 }  // namespace ownerguard

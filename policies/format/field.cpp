@@ -42,8 +42,8 @@ void Field::allowKeys(const std::vector<std::string_view>& keys) const {
   for (const YamlNode::Entry& entry : node_->entries) {
     if (std::ranges::count(keys, entry.key) == 0) {
       Field(node_, file_, entry.line, path_)
-          .fail(fmt::format("unknown key {}; the nearest valid key is \"{}\"", inQuotes(entry.key),
-                            nearest(entry.key, keys)));
+          .fail(fmt::format("unknown key {}; the nearest valid key is \"{}\" (of {})", inQuotes(entry.key),
+                            nearest(entry.key, keys), listed(keys)));
     }
   }
 }

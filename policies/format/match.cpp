@@ -43,7 +43,7 @@ GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherK
 Match Match::read(const Field& field) {
   field.allowKeys({"kinds", "namespaces", "selector", "when"});
   Match match{field.required("kinds").each(readKindEntry), field["namespaces"].patterns(),
-              Selector::read(field["selector"]), field["when"].each(Predicate::read)};
+              readSelector(field["selector"]), field["when"].each(Predicate::read)};
   if (field["namespaces"].isSet() && match.namespaces.empty()) {
     field["namespaces"].fail("the list is empty; leave it out to match every namespace");
   }

@@ -1,9 +1,8 @@
-#include "policies/format/owner_clauses.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "policies/format/breach.h"
 #include "policies/model/text.h"
 
 namespace ownerguard {
@@ -18,6 +17,14 @@ const Forbid::Entry* entryFor(const Forbid& clause, const OwnerReference& owner)
 
 bool isAmong(const std::vector<GroupKind>& kinds, const OwnerReference& owner) {
   return std::ranges::any_of(kinds, [&](const GroupKind& kind) { return owner.is(kind); });
+}
+
+bool forbids(const Clause& clause, const OwnerReference& owner) {
+  if (const auto* const forbid = std::get_if<Forbid>(&clause)) {
+    return entryFor(*forbid, owner) != nullptr;
+  }
+  const auto* const only = std::get_if<OnlyControllers>(&clause);
+  return only != nullptr && owner.isController() && !isAmong(only->kinds, owner);
 }
 
 // The references that break the rule, less those that broke it in the stored object.
@@ -35,6 +42,11 @@ Owners introduced(const PolicyRule& rule, const Write& write,
     return !breaks(owner) || std::ranges::binary_search(storedUids, owner.uid);
   });
   return owners;
+}
+
+bool isPermitted(const OwnerReference& owner, const ClauseInput& input) {
+  return std::ranges::none_of(input.matched,
+                              [&](const BoundRule& other) { return forbids(other.rule->clause, owner); });
 }
 
 // A named owner that could become the controller, or why it cannot.
@@ -64,17 +76,23 @@ Candidate findCandidate(const NamedObject& named, const ClauseInput& input) {
   controller.controller = true;
   // Owning its own owner would make the deletion of either take both.
   const std::string_view uid = input.write.uid();
-  const bool circular =
-      controller.uid == uid || std::ranges::count(answer.object->owners, uid, &OwnerReference::uid) > 0;
-  if (circular || !input.isPermitted(controller)) {
+  const bool circular = controller.uid == uid || holds(answer.object->owners, uid);
+  if (circular || !isPermitted(controller, input)) {
     return refuse(Repair::Outcome::impossible, subject + " may not control this object");
   }
   return {controller};
 }
 
+bool hasSuccessor(const OwnerReference& controller, const ClauseInput& input) {
+  return std::ranges::any_of(input.matched, [&](const BoundRule& other) {
+    const auto* const clause = std::get_if<Supersedes>(&other.rule->clause);
+    return clause != nullptr && controller.is(clause->over) && findCandidate(clause->controller, input).controller;
+  });
+}
+
 Repair repairForbidden(const Forbid& clause, const Owners& forbidden, const ClauseInput& input) {
   const bool permittedControllerRemains = std::ranges::any_of(input.write.owners, [&](const OwnerReference& owner) {
-    return owner.isController() && input.isPermitted(owner);
+    return owner.isController() && isPermitted(owner, input);
   });
   Edit edit{forbidden};
   for (const OwnerReference& owner : forbidden) {
@@ -126,13 +144,12 @@ std::optional<Breach> judge(const Required& clause, const PolicyRule& rule, cons
     return {};
   }
   const Candidate candidate = findCandidate(clause.controller, input);
-  if (!candidate.controller) {
+  if (!candidate.controller || hasSuccessor(*candidate.controller, input)) {
     return {};
   }
   const OwnerReference& controller = *candidate.controller;
   const auto stored = std::ranges::find(write.oldOwners, controller.uid, &OwnerReference::uid);
-  const bool kept = std::ranges::count(write.owners, controller.uid, &OwnerReference::uid) > 0;
-  if (stored != write.oldOwners.end() && (!kept || stored->isController())) {
+  if (stored != write.oldOwners.end() && (!holds(write.owners, controller.uid) || stored->isController())) {
     return {};  // This very write releases the object.
   }
   return Breach{.problem = fmt::format("this {} is not controlled by {}", write.kind.kind, controller.describe()),
@@ -171,14 +188,6 @@ std::optional<Breach> judge(const OtherClause&, const PolicyRule&, const ClauseI
 
 std::optional<Breach> findOwnerBreach(const PolicyRule& rule, const ClauseInput& input) {
   return std::visit([&](const auto& clause) { return judge(clause, rule, input); }, rule.clause);
-}
-
-bool forbids(const Clause& clause, const OwnerReference& owner) {
-  if (const auto* const forbid = std::get_if<Forbid>(&clause)) {
-    return entryFor(*forbid, owner) != nullptr;
-  }
-  const auto* const only = std::get_if<OnlyControllers>(&clause);
-  return only != nullptr && owner.isController() && !isAmong(only->kinds, owner);
 }
 
 bool namesHandover(const Clause& clause, const OwnerReference& from, const OwnerReference& to) {

@@ -29,6 +29,9 @@ PolicyRule readRule(const Field& field, const std::vector<ClauseReader>& readers
 
 std::string readName(const Field& metadata) {
   metadata.allowKeys({"name", "labels", "annotations"});
+  // Tools such as Helm and Kustomize add these, and they mean nothing here.
+  metadata["labels"].entries();
+  metadata["annotations"].entries();
   const Field field = metadata.required("name");
   std::string name = field.text();
   // It becomes an audit annotation's key and a metric's label.
@@ -42,9 +45,10 @@ std::string readName(const Field& metadata) {
 }
 
 Policy readPolicy(const Field& document) {
-  readKind(document, {"OwnerPolicy"});
+  const bool isAboutStatus = readKind(document, {"OwnerPolicy", "StatusPolicy"}) == 1;
   document.allowKeys({"apiVersion", "kind", "metadata", "spec"});
-  Policy policy{.name = readName(document.required("metadata")), .location = document.location()};
+  Policy policy{
+      .name = readName(document.required("metadata")), .location = document.location(), .isAboutStatus = isAboutStatus};
 
   const Field spec = document.required("spec");
   spec.allowKeys({"description", "mode", "repair", "exempt", "rules"});
@@ -53,7 +57,8 @@ Policy readPolicy(const Field& document) {
   policy.repair = spec["repair"].isSet() && spec["repair"].boolean();
   spec["exempt"].allowKeys({"users", "groups"});
   policy.exempt = {spec["exempt"]["users"].patterns(), spec["exempt"]["groups"].patterns()};
-  policy.rules = spec.required("rules").each([](const Field& rule) { return readRule(rule, ownerClauseReaders()); });
+  const auto& readers = isAboutStatus ? statusClauseReaders() : ownerClauseReaders();
+  policy.rules = spec.required("rules").each([&](const Field& rule) { return readRule(rule, readers); });
   if (policy.repair && !policy.hasRepairableRule()) {
     spec["repair"].fail("no rule of this policy has a repair; only forbid, required and supersedes do");
   }
@@ -61,6 +66,24 @@ Policy readPolicy(const Field& document) {
 }
 
 }  // namespace
+
+Clause readRaise(const Field& field, bool isAboutStatus) {
+  std::vector<std::string_view> names;
+  for (const Rule* const rule : builtInRules()) {
+    if (rule->isAboutStatus() == isAboutStatus) {
+      names.push_back(rule->name);
+    }
+  }
+  field.allowKeys(names);
+  Raise clause;
+  for (const auto& [name, mode] : field.entries()) {
+    clause.modes[name] = mode.choice({"warn", "deny"}) == 0 ? Mode::warn : Mode::deny;
+  }
+  if (clause.modes.empty()) {
+    field.fail("names no rule");
+  }
+  return clause;
+}
 
 bool Exemption::covers(const User& user) const {
   return matchesAny(users, user.name) ||

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <variant>
@@ -37,8 +38,44 @@ struct AllowHandover {
   GroupKind to;
 };
 
+struct GuardDelete {
+  GroupKind dependents{};
+  std::vector<std::pair<std::string, Template>> labels{};
+  Selector selector{};
+  std::optional<GroupKind> ownedBy{};  // In place of the object that is being deleted.
+};
+
+struct Require {
+  std::vector<Predicate> tests;
+};
+
+struct Related {
+  NamedObject object;
+  std::vector<Predicate> tests;
+};
+
+struct Transitions {
+  struct Exit {
+    Scalar from;
+    std::vector<Scalar> to;  // Empty for a terminal value.
+  };
+
+  Path path;
+  std::vector<Exit> exits{};
+};
+
+struct KeepConditions {
+  Path list;
+  std::vector<std::string> types;
+};
+
+struct Raise {
+  std::map<std::string, Mode, std::less<>> modes;  // By the built-in rule's name.
+};
+
 // What one rule demands. docs/policies.md describes each.
-using Clause = std::variant<Forbid, OnlyControllers, Required, Supersedes, AllowHandover>;
+using Clause = std::variant<Forbid, OnlyControllers, Required, Supersedes, AllowHandover, GuardDelete, Require, Related,
+                            Transitions, KeepConditions, Raise>;
 
 inline bool isRepairable(const Clause& clause) {
   return std::holds_alternative<Forbid>(clause) || std::holds_alternative<Required>(clause) ||
@@ -64,12 +101,19 @@ struct Policy {
   std::string name{};
   std::string description{};
   std::string location{};  // File and line.
+  bool isAboutStatus = false;
   Mode mode = Mode::warn;
   bool repair = false;
   Exemption exempt{};
   std::vector<PolicyRule> rules{};
 
   bool hasRepairableRule() const;
+};
+
+// A rule, and the policy that gives it its name and mode.
+struct BoundRule {
+  const Policy* policy;
+  const PolicyRule* rule;
 };
 
 // Every policy in a file, which must hold at least one. Throws InputError.

@@ -1,6 +1,10 @@
 #include "policies/format/predicate.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "policies/model/text.h"
 
 namespace ownerguard {
 namespace {
@@ -92,6 +96,44 @@ Result combine(const std::vector<Result>& results, bool forSome) {
   return results.empty() || std::ranges::count(results, Result::unreadable) > 0 ? Result::unreadable : results.front();
 }
 
+// The result for each value that a predicate selects. There is none where it cannot be read.
+struct Evaluation {
+  struct Tested {
+    std::optional<Scalar> value;
+    Result result;
+  };
+
+  std::vector<Scalar> others{};
+  std::vector<Tested> values{};
+};
+
+Evaluation evaluate(const Predicate& predicate, Value object) {
+  auto selected = predicate.path().select(object);
+  if (!selected) {
+    return {};
+  }
+  const bool hasDefault = predicate.subject.hasDefault();
+  if (selected->empty() && (hasDefault || (predicate.op == Operator::exists && !predicate.mustExist))) {
+    selected->emplace_back();
+  }
+  Evaluation evaluation;
+  for (const Operand& operand : predicate.operands) {
+    auto other = resolve(operand, object);
+    if (!other) {
+      return {};
+    }
+    evaluation.others.push_back(std::move(*other));
+  }
+  const std::optional<Scalar> fallback = resolve(predicate.subject, object, 1);
+  for (const Value value : *selected) {
+    std::optional<Scalar> scalar = hasDefault && isOmitted(value) ? fallback : Scalar::of(value);
+    const Result result = predicate.op == Operator::exists ? resultOf(value.isSet() == predicate.mustExist)
+                                                           : compare(predicate.op, scalar, evaluation.others);
+    evaluation.values.push_back({std::move(scalar), result});
+  }
+  return evaluation;
+}
+
 }  // namespace
 
 Predicate Predicate::read(const Field& field) {
@@ -126,31 +168,26 @@ Predicate Predicate::read(const Field& field) {
 }
 
 Result Predicate::test(Value object) const {
-  auto values = path().select(object);
-  if (!values) {
-    return Result::unreadable;
-  }
-  if (values->empty() && (subject.hasDefault() || (op == Operator::exists && !mustExist))) {
-    values->emplace_back();
-  }
-  std::vector<Scalar> others;
-  for (const Operand& operand : operands) {
-    auto other = resolve(operand, object);
-    if (!other) {
-      return Result::unreadable;
-    }
-    others.push_back(std::move(*other));
-  }
-  const std::optional<Scalar> fallback = resolve(subject, object, 1);
   std::vector<Result> results;
-  for (const Value value : *values) {
-    if (op == Operator::exists) {
-      results.push_back(resultOf(value.isSet() == mustExist));
-    } else {
-      results.push_back(compare(op, subject.hasDefault() && isOmitted(value) ? fallback : Scalar::of(value), others));
-    }
-  }
+  std::ranges::transform(evaluate(*this, object).values, std::back_inserter(results), &Evaluation::Tested::result);
   return combine(results, forSome);
+}
+
+std::string Predicate::describeFailure(Value object) const {
+  if (op == Operator::exists) {
+    return path().text() + (mustExist ? " must be set" : " must not be set");
+  }
+  // In the order of Predicate::Operator.
+  constexpr std::array kDemands{"be",           "not be",     "be one of",   "be none of",
+                                "be less than", "be at most", "be at least", "be more than"};
+  const Evaluation evaluation = evaluate(*this, object);
+  const auto failed = std::ranges::find(evaluation.values, Result::fails, &Evaluation::Tested::result);
+  const std::optional<Scalar> value = failed == evaluation.values.end() ? std::nullopt : failed->value;
+  std::vector<std::string> others;
+  std::ranges::transform(evaluation.others, std::back_inserter(others), &Scalar::describe);
+  return fmt::format("{} is {}, but must {} {}", path().text(),
+                     value && !value->text.empty() ? value->describe() : "unset",
+                     kDemands.at(static_cast<std::size_t>(op)), firstFew(others));
 }
 
 }  // namespace ownerguard

@@ -32,6 +32,8 @@ struct Predicate {
   static Predicate read(const Field& field);
 
   Result test(Value object) const;
+  // Such as `status.ready is 2, but must be at least 3`, for an object that fails the test.
+  std::string describeFailure(Value object) const;
   const Path& path() const { return subject.paths.front(); }
 };
 

@@ -36,12 +36,29 @@ Clause readAllowHandover(const Field& field, const Match&) {
   return AllowHandover{readGroupKind(field.required("from")), readGroupKind(field.required("to"))};
 }
 
+Clause readGuardDelete(const Field& field, const Match& match) {
+  GuardDelete clause{.dependents = readGroupKind(field, {"labels", "selector", "ownedBy"}),
+                     .selector = readSelector(field["selector"])};
+  for (const auto& [key, value] : field["labels"].entries()) {
+    clause.labels.emplace_back(checkedLabelKey(key, value), match.readTemplate(value));
+  }
+  if (field["ownedBy"].isSet()) {
+    clause.ownedBy = readGroupKind(field["ownedBy"]);
+  }
+  return clause;
+}
+
 }  // namespace
 
 const std::vector<ClauseReader>& ownerClauseReaders() {
   static const std::vector<ClauseReader> readers{
-      {"forbid", readForbid},         {"onlyControllers", readOnlyControllers}, {"required", readRequired},
-      {"supersedes", readSupersedes}, {"allowHandover", readAllowHandover},
+      {"forbid", readForbid},
+      {"onlyControllers", readOnlyControllers},
+      {"required", readRequired},
+      {"supersedes", readSupersedes},
+      {"allowHandover", readAllowHandover},
+      {"guardDelete", readGuardDelete},
+      {"raise", [](const Field& field, const Match&) { return readRaise(field, false); }},
   };
   return readers;
 }

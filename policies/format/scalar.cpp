@@ -3,9 +3,8 @@
 #include "policies/model/text.h"
 
 namespace ownerguard {
-namespace {
 
-Scalar ofString(std::string_view text) {
+Scalar Scalar::of(std::string_view text) {
   Scalar scalar{.text = std::string(text), .isString = true, .integer = parseInteger(text)};
   if (scalar.integer) {
     scalar.number = static_cast<double>(*scalar.integer);
@@ -16,20 +15,20 @@ Scalar ofString(std::string_view text) {
   return scalar;
 }
 
-}  // namespace
+std::string Scalar::describe() const { return isString ? inQuotes(text) : printable(text); }
 
 std::optional<Scalar> Scalar::of(Value value) {
   if (!value.isSet() || value.isMap() || value.isList()) {
     return {};
   }
-  return value.isString() ? ofString(value.text())
+  return value.isString() ? of(value.text())
                           : Scalar{value.json(), false, value.integer(), value.number(), value.boolean()};
 }
 
 std::optional<Scalar> Scalar::of(const YamlNode& node) {
   switch (node.type) {
     case Value::Type::string:
-      return ofString(node.text);
+      return of(node.text);
     case Value::Type::integer:
       return Scalar{.text = node.text, .integer = node.integer, .number = static_cast<double>(node.integer)};
     case Value::Type::real:

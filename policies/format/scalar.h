@@ -23,6 +23,9 @@ struct Scalar {
   static std::optional<Scalar> of(Value value);
   static std::optional<Scalar> of(const YamlNode& node);
 
+  static Scalar of(std::string_view text);
+
+  std::string describe() const;
   // Whether it can only ever equal a string with the same text.
   bool isPlainWord() const;
 };

@@ -37,8 +37,8 @@ SettingsFile loadSettings(const Source& source) {
   if (documents.size() > 1) {
     documents[1].fail("a settings file holds one document; put policies in files of their own");
   }
-  document.allowKeys(
-      {"apiVersion", "kind", "observe", "strict", "modes", "repairs", "policies", "exempt", "apiGroups"});
+  document.allowKeys({"apiVersion", "kind", "observe", "strict", "modes", "repairs", "policies", "restoreUsers",
+                      "exempt", "apiGroups"});
 
   SettingsFile file;
   Settings& settings = file.settings;
@@ -56,6 +56,7 @@ SettingsFile loadSettings(const Source& source) {
   for (const Field& item : document["policies"].items()) {
     file.policyPaths.push_back({item.text(), item.location()});
   }
+  settings.restoreUsers = document["restoreUsers"].patterns();
   readExemptions(document["exempt"], settings.scope);
   settings.scope.apiGroups = document["apiGroups"].each(readApiGroup);
   if (matchesAny(settings.scope.apiGroups, "*")) {

@@ -53,6 +53,12 @@ std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries
   return answers;
 }
 
+ObjectAnswer Evidence::findAny(const ListQuery& query, const ObjectTest& test) {
+  ObjectAnswer answer = lookup_.findAny(query, test);
+  count(answer.presence, "list of " + query.kind.kind, answer.why);
+  return answer;
+}
+
 Presence Evidence::permissionToDelete(const Write& write) {
   if (!permission_) {
     const ObjectAnswer answer = lookup_.permissionToDelete(write);

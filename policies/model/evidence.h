@@ -42,6 +42,7 @@ class Evidence {
 
   const KindAnswer& kind(const KindQuery& query);
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries);
+  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test);
   Presence permissionToDelete(const Write& write);
 
   // The state that the reference's kind alone settles for a dependent in `ns`, if it does.

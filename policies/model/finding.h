@@ -15,6 +15,7 @@ std::optional<Mode> parseMode(std::string_view name);
 // The HTTP status of a denial.
 enum class Denial { forbidden = 403, conflict = 409, invalid = 422 };
 
+// From the most severe to the least.
 enum class Severity {
   full,
   mild,        // Harms nothing yet: `deny` mode only warns, unless the settings are strict.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "policies/model/labels.h"
 #include "policies/model/owner.h"
 #include "policies/model/write.h"
 
@@ -53,6 +55,14 @@ struct ObjectQuery {
   auto operator<=>(const ObjectQuery&) const = default;
 };
 
+struct ListQuery {
+  KindQuery kind{};
+  std::string ns{};  // Empty for every namespace.
+  Selector selector{};
+};
+
+using ObjectTest = std::function<bool(const StoredObject&)>;
+
 struct ObjectAnswer {
   Presence presence = Presence::unknown;
   std::string why{};  // For an unknown answer.
@@ -69,6 +79,9 @@ class Lookup {
 
   // One answer for each query, in order. An object of a kind that is not served is absent.
   virtual std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) = 0;
+
+  // One of the selected objects that passes the test, from a fresh read.
+  virtual ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) = 0;
 
   // Whether the writer has permission to delete the object that it writes. Carries no object.
   virtual ObjectAnswer permissionToDelete(const Write& write) = 0;

@@ -33,6 +33,10 @@ Owners readOwners(Value object) {
   return owners;
 }
 
+bool holds(const Owners& owners, std::string_view uid) {
+  return std::ranges::count(owners, uid, &OwnerReference::uid) > 0;
+}
+
 const OwnerReference* controllerOf(const Owners& owners) {
   const auto found = std::ranges::find_if(owners, &OwnerReference::isController);
   return found == owners.end() ? nullptr : &*found;

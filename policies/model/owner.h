@@ -40,6 +40,8 @@ using Owners = std::vector<OwnerReference>;
 
 Owners readOwners(Value object);
 
+bool holds(const Owners& owners, std::string_view uid);
+
 // The first controller, or null.
 const OwnerReference* controllerOf(const Owners& owners);
 

@@ -42,6 +42,17 @@ bool Write::removesFinalizer() const {
                              [&](Value finalizer) { return !kept.contains(finalizer.text()); });
 }
 
+bool Write::orphansDependents() const {
+  // The options override a finalizer that the object already has.
+  if (const auto orphan = options["orphanDependents"].boolean()) {
+    return *orphan;
+  }
+  if (const Value policy = options["propagationPolicy"]; policy.isSet()) {
+    return policy.text() == "Orphan";
+  }
+  return std::ranges::count(oldObject["metadata"]["finalizers"].strings(), "orphan") > 0;
+}
+
 VersionOrder versionOrder(const Write& write) {
   if (write.operation != Operation::update) {
     return VersionOrder::same;

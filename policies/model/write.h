@@ -48,6 +48,8 @@ struct Write {
   bool mayWriteStatus() const;
   bool isTerminating() const;
   bool removesFinalizer() const;
+  // Whether this DELETE leaves the object's dependents in place.
+  bool orphansDependents() const;
 };
 
 // How the object's resourceVersion relates to the stored one's.

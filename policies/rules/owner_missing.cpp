@@ -42,6 +42,18 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
+std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence) {
+  const Owners added = write.addedOwners();
+  const auto resolved = evidence.resolve(added, write.ns, Freshness::fresh);
+  Edit edit;
+  for (std::size_t index = 0; index < added.size(); ++index) {
+    if (isDead(resolved[index].state)) {
+      edit.drop.push_back(added[index]);
+    }
+  }
+  return edit.drop.empty() ? std::nullopt : std::optional(edit);
+}
+
 const Rule kOwnerMissing{"owner-missing", Mode::deny, Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

@@ -3,8 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "policies/rules/rule.h"
 
 namespace ownerguard {
@@ -12,10 +10,7 @@ namespace {
 
 std::optional<Fault> check(const RuleInput& input) {
   const Write& write = input.write;
-  const auto ownsItself = [uid = write.uid()](const Owners& owners) {
-    return !uid.empty() && std::ranges::count(owners, uid, &OwnerReference::uid) > 0;
-  };
-  if (!ownsItself(write.owners) || ownsItself(write.oldOwners)) {
+  if (write.uid().empty() || !holds(write.owners, write.uid()) || holds(write.oldOwners, write.uid())) {
     return {};
   }
   return Fault{

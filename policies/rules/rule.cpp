@@ -13,9 +13,22 @@ bool changesStatus(const Write& write) {
 
 const std::vector<const Rule*>& builtInRules() {
   static const std::vector<const Rule*> rules{
-      &kTwoControllers,     &kNoController,   &kOwnerMissing,      &kOwnerKindUnknown,
-      &kOwnerScope,         &kOwnerDuplicate, &kOwnerSelf,         &kOwnerCycle,
-      &kControllerTakeover, &kStatusStale,    &kStatusUnversioned, &kStatusGenerationRewound,
+      &kTwoControllers,
+      &kNoController,
+      &kOwnerMissing,
+      &kOwnerKindUnknown,
+      &kOwnerScope,
+      &kOwnerDuplicate,
+      &kOwnerSelf,
+      &kOwnerCycle,
+      &kControllerTakeover,
+      &kStatusStale,
+      &kStatusUnversioned,
+      &kStatusGenerationRewound,
+      &kStatusConditionRewound,
+      &kStatusConditionDuplicate,
+      &kStatusFieldErased,
+      &kStatusTimestampOnly,
   };
   return rules;
 }

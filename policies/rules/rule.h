@@ -7,6 +7,7 @@
 
 #include "policies/model/evidence.h"
 #include "policies/model/finding.h"
+#include "policies/model/repair.h"
 #include "policies/model/write.h"
 
 namespace ownerguard {
@@ -43,6 +44,8 @@ struct Rule {
   std::optional<Fault> (*check)(const RuleInput&);
   Denial denial = Denial::forbidden;
   bool relents = false;  // See Finding.
+
+  bool isAboutStatus() const { return trigger != Trigger::severalControllers && trigger != Trigger::ownersChanged; }
 };
 
 extern const Rule kTwoControllers;
@@ -57,6 +60,13 @@ extern const Rule kControllerTakeover;
 extern const Rule kStatusStale;
 extern const Rule kStatusUnversioned;
 extern const Rule kStatusGenerationRewound;
+extern const Rule kStatusConditionRewound;
+extern const Rule kStatusConditionDuplicate;
+extern const Rule kStatusFieldErased;
+extern const Rule kStatusTimestampOnly;
+
+// The repair for owner-missing: the new references that a fresh read finds dead. Nothing where there are none.
+std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence);
 
 const std::vector<const Rule*>& builtInRules();
 

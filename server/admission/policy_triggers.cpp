@@ -18,15 +18,15 @@ using Keys = std::vector<std::string>;
 
 // CEL's parser takes 100,000 characters.
 constexpr std::size_t kPreciseBudget = 24'000;
-constexpr std::size_t kCoarseBudget = 40'000;
+constexpr std::size_t kCoarseTermBudget = 16'000;
 // Searching a longer list once for each rule could exceed CEL's cost limit, which counts as an error.
 constexpr int kMaxSearchedOwners = 64;
 
 // Holds for every object that the match does, and for those that differ only in what CEL cannot test safely.
-Expression mayMatch(const Match& match) {
+Expression mayMatch(const Match& match, const Expression& root) {
   std::vector<Expression> terms;
   for (const Selector::Requirement& requirement : match.selector.requirements) {
-    const Expression label = cel::field("object", {"metadata", "labels", requirement.key});
+    const Expression label = cel::field(root, {"metadata", "labels", requirement.key});
     const Expression met = requirement.values.empty() ? label + " != null" : isAmong(label, requirement.values);
     terms.push_back(requirement.negated ? cel::negation(met) : met);
   }
@@ -34,7 +34,7 @@ Expression mayMatch(const Match& match) {
     if (!predicate.path().isOnlyKeys() || predicate.subject.hasDefault()) {
       continue;
     }
-    const Expression value = cel::field("object", predicate.path().leadingKeys());
+    const Expression value = cel::field(root, predicate.path().leadingKeys());
     std::vector<std::string> words;
     for (const Operand& operand : predicate.operands) {
       if (operand.paths.empty() && operand.literal && operand.literal->isPlainWord()) {
@@ -122,46 +122,44 @@ Expression triggerOf(Need::When when, const std::vector<Keys>& fields) {
       {mayStartToMatch(fields), when == Need::When::matchChanges ? "false" : triggerCondition(Trigger::ownersChanged)});
 }
 
-// The conditions of the rules for kinds of one name. The group is not tested: namesakes are rare, and only cost a call.
-struct KindConditions {
-  std::string kind;
-  std::vector<Expression> precise{};
-  std::vector<Expression> coarse{};
-};
-
-void addRule(const PolicyRule& rule, Phase phase, KindConditions& conditions) {
-  const Need need = needOf(rule.clause, phase);
-  if (need.state == "false") {
-    return;
-  }
-  std::vector<Keys> fields = fieldsRead(rule.match);
-  const Expression state = anyOf({fmt::format("size({}) > {}", kOwnersExpression, kMaxSearchedOwners), need.state});
-  conditions.precise.push_back(allOf({mayMatch(rule.match), state, triggerOf(need.when, fields)}));
-
-  conditions.coarse.push_back(need.when == Need::When::always ? fmt::format("size({}) > 0", kOwnersExpression)
-                                                              : "oldObject == null");
-  conditions.coarse.push_back(triggerCondition(Trigger::ownersChanged));
-  for (Keys& keys : fields) {
-    keys.resize(std::min<std::size_t>(keys.size(), keys.front() == "metadata" ? 2 : 1));
-    conditions.coarse.push_back(cel::changed(keys));
-  }
+Expression withSearchLimit(const Expression& state) {
+  return anyOf({fmt::format("size({}) > {}", kOwnersExpression, kMaxSearchedOwners), state});
 }
 
-std::vector<KindConditions> conditionsByKind(const Rulebook& rulebook, Phase phase) {
-  std::vector<KindConditions> all;
+// Shared by many rules, as it does not tell one label from another.
+std::vector<Expression> coarseTerms(const Need& need, std::vector<Keys> fields) {
+  std::vector<Expression> terms{"oldObject == null", triggerCondition(Trigger::ownersChanged),
+                                need.when == Need::When::always ? withSearchLimit(need.state) : "false"};
+  for (Keys& keys : fields) {
+    keys.resize(std::min<std::size_t>(keys.size(), keys.front() == "metadata" ? 2 : 1));
+    terms.push_back(cel::changed(keys));
+  }
+  return terms;
+}
+
+Expression ifItFits(const Expression& term) { return term.size() <= kCoarseTermBudget ? term : "true"; }
+
+// Groups are not tested: namesakes are rare, and only cost a call.
+std::vector<std::string> kindNames(const Match& match) {
+  std::vector<std::string> names;
+  names.reserve(match.kinds.size());
+  for (const Match::Kind& kind : match.kinds) {
+    names.push_back(kind.name.kind);
+  }
+  return names;
+}
+
+// The built-in rules ask for these writes too, but not when they are off or trust the writer.
+Expression statusPolicyCondition(const Rulebook& rulebook) {
+  std::vector<std::string> kinds;
   for (const Policy& policy : rulebook.policies()) {
     for (const PolicyRule& rule : policy.rules) {
-      if (phase == Phase::mutating && !(policy.repair && isRepairable(rule.clause))) {
-        continue;
-      }
-      for (const Match::Kind& kind : rule.match.kinds) {
-        const auto found = std::ranges::find(all, kind.name.kind, &KindConditions::kind);
-        addRule(rule, phase, found != all.end() ? *found : all.emplace_back(KindConditions{kind.name.kind}));
+      if (policy.isAboutStatus) {
+        std::ranges::copy(kindNames(rule.match), std::back_inserter(kinds));
       }
     }
   }
-  std::erase_if(all, [](const KindConditions& conditions) { return conditions.precise.empty(); });
-  return all;
+  return allOf({ifItFits(isAmong("request.kind.kind", kinds)), triggerCondition(Trigger::statusChanged)});
 }
 
 }  // namespace
@@ -171,19 +169,35 @@ Expression policyCondition(const Rulebook& rulebook, Phase phase) {
   std::size_t spent = 0;
   std::vector<std::string> coarseKinds;
   std::vector<Expression> coarse;
-  for (const KindConditions& conditions : conditionsByKind(rulebook, phase)) {
-    Expression precise = allOf({isAmong("request.kind.kind", {conditions.kind}), anyOf(conditions.precise)});
-    if (spent + precise.size() <= kPreciseBudget) {
+  for (const Policy& policy : rulebook.policies()) {
+    for (const PolicyRule& rule : policy.rules) {
+      const Need need = needOf(rule.clause, phase);
+      if (need.state == "false" || (phase == Phase::mutating && !(policy.repair && isRepairable(rule.clause)))) {
+        continue;
+      }
+      const std::vector<Keys> fields = fieldsRead(rule.match);
+      Expression precise = allOf({isAmong("request.kind.kind", kindNames(rule.match)), mayMatch(rule.match, "object"),
+                                  withSearchLimit(need.state), triggerOf(need.when, fields)});
       spent += precise.size();
-      terms.push_back(std::move(precise));
-    } else {
-      coarseKinds.push_back(conditions.kind);
-      coarse.insert(coarse.end(), conditions.coarse.begin(), conditions.coarse.end());
+      if (spent <= kPreciseBudget) {
+        terms.push_back(std::move(precise));
+      } else {
+        std::ranges::copy(kindNames(rule.match), std::back_inserter(coarseKinds));
+        std::ranges::copy(coarseTerms(need, fields), std::back_inserter(coarse));
+      }
     }
   }
-  const auto ifItFits = [](const Expression& term) { return term.size() <= kCoarseBudget / 2 ? term : "true"; };
   terms.push_back(allOf({ifItFits(isAmong("request.kind.kind", coarseKinds)), ifItFits(anyOf(coarse))}));
+  terms.push_back(phase == Phase::validating ? statusPolicyCondition(rulebook) : "false");
   return anyOf(terms);
+}
+
+Expression guardedDeleteCondition(const Rulebook& rulebook) {
+  std::vector<Expression> terms;
+  for (const PolicyRule* const rule : rulebook.deleteGuards()) {
+    terms.push_back(allOf({isAmong("request.kind.kind", kindNames(rule->match)), mayMatch(rule->match, "oldObject")}));
+  }
+  return ifItFits(anyOf(terms));
 }
 
 }  // namespace ownerguard

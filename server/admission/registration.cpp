@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <map>
+#include <set>
+
 #include "server/admission/triggers.h"
 #include "server/base64.h"
 
@@ -27,6 +30,25 @@ Json clientConfig(const Endpoint& endpoint, const std::string& path) {
 
 Json rule(const Names& operations, const Names& groups, const Names& resources) {
   return {{"operations", operations}, {"apiGroups", groups}, {"apiVersions", Names{"*"}}, {"resources", resources}};
+}
+
+// A rule names resources, and a policy kinds. Where it gives no plural, the matchCondition picks the kind from its
+// group.
+Json deleteRules(const Rulebook& rulebook) {
+  std::map<std::string, std::set<std::string>> resourcesByGroup;
+  for (const PolicyRule* const guard : rulebook.deleteGuards()) {
+    for (const Match::Kind& kind : guard->match.kinds) {
+      if (rulebook.settings().scope.hasGroup(kind.name.group)) {
+        resourcesByGroup[kind.name.group].insert(kind.resource.empty() ? "*" : kind.resource);
+      }
+    }
+  }
+  Json rules = Json::array();
+  for (const auto& [group, resources] : resourcesByGroup) {
+    rules.push_back(
+        rule({"DELETE"}, {group}, resources.contains("*") ? Names{"*"} : Names(resources.begin(), resources.end())));
+  }
+  return rules;
 }
 
 // A selector cannot hold a pattern: those are left to the matchCondition.
@@ -71,8 +93,11 @@ std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const E
   Json mutating = webhook("mutate", "/mutate", scope, endpoint, writes, matchCondition(rulebook, Phase::mutating));
   // A later webhook may add the label or the reference that calls for a repair.
   mutating["reinvocationPolicy"] = "IfNeeded";
-  const Json validating = Json::array(
+  Json validating = Json::array(
       {webhook("validate", "/validate", scope, endpoint, writes, matchCondition(rulebook, Phase::validating))});
+  if (const Json rules = deleteRules(rulebook); !rules.empty()) {
+    validating.push_back(webhook("delete", "/validate", scope, endpoint, rules, deleteCondition(rulebook)));
+  }
   return {configuration("MutatingWebhookConfiguration", Json::array({mutating})),
           configuration("ValidatingWebhookConfiguration", validating)};
 }

@@ -82,8 +82,16 @@ Expression triggerCondition(Trigger trigger) {
 Expression matchCondition(const Rulebook& rulebook, Phase phase) {
   // One expression, as the API server evaluates every condition of a webhook but stops early within one. An ordinary
   // write fails the triggers and never reaches the exemptions.
-  return allOf({anyOf({builtInCondition(rulebook, phase), policyCondition(rulebook, phase)}),
+  const Expression restores = phase == Phase::mutating && rulebook.stripsDeadOwners()
+                                  ? allOf({cel::matchesPattern(kUser, rulebook.settings().restoreUsers),
+                                           triggerCondition(Trigger::ownersChanged)})
+                                  : "false";
+  return allOf({anyOf({builtInCondition(rulebook, phase), restores, policyCondition(rulebook, phase)}),
                 isInScope(rulebook.settings().scope)});
+}
+
+Expression deleteCondition(const Rulebook& rulebook) {
+  return allOf({guardedDeleteCondition(rulebook), isInScope(rulebook.settings().scope)});
 }
 
 }  // namespace ownerguard

@@ -9,6 +9,9 @@ namespace ownerguard {
 // and for as few others as is cheap to tell.
 cel::Expression matchCondition(const Rulebook& rulebook, Phase phase);
 
+// The same, for the webhook that guards DELETE.
+cel::Expression deleteCondition(const Rulebook& rulebook);
+
 // Parts that the conditions for built-in rules and for policies share.
 cel::Expression triggerCondition(Trigger trigger);
 inline const cel::Expression kOwnersExpression = "object.?metadata.?ownerReferences.orValue([])";

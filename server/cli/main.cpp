@@ -26,6 +26,8 @@ void addSettings(CLI::App& command, SettingsFlags& flags) {
            addOption(command, "--policies", flags.policies, "PATH", "A policy file, or a directory of them"),
            addOption(command, "--mode", flags.modes, "NAME=MODE", "Set a rule or policy to off, audit, warn or deny"),
            addOption(command, "--repair", flags.repairs, "NAME=on|off", "Switch a repair on or off"),
+           addOption(command, "--restore-user", flags.restoreUsers, "USER",
+                     "Strip this user's dead references in place of denying"),
            observe,
            command.add_flag("--strict", flags.strict, "Repair nothing, and deny what would be a warning")
                ->excludes(observe),

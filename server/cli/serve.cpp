@@ -3,7 +3,9 @@
 
 #include "certs/directory.h"
 #include "policies/model/text.h"
+#include "server/admission/registration.h"
 #include "server/cli/commands.h"
+#include "server/files/reloader.h"
 #include "server/http/webhook.h"
 #include "server/kube/client.h"
 #include "server/log.h"
@@ -29,7 +31,7 @@ std::vector<std::string> certificateHosts(const Address& listen, const std::vect
   return hosts;
 }
 
-// Call before any thread starts: they inherit the mask, which leaves these signals to sigwait.
+// Call before any thread starts: they inherit the mask, which leaves these signals to sigtimedwait.
 sigset_t blockStopSignals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -44,6 +46,22 @@ std::string describePolicies(const Rulebook& rulebook) {
   std::vector<std::string> names;
   std::ranges::transform(rulebook.policies(), std::back_inserter(names), &Policy::name);
   return firstFew(names, 20);
+}
+
+void reload(Reloader& reloader, Webhook& webhook) {
+  const Reloader::Change change = reloader.poll();
+  if (!change.error.empty()) {
+    log(Level::error, "reload failed",
+        {{"error", change.error}, {"effect", "the last good settings and policies stay in force"}});
+  } else if (change.rulebook) {
+    const bool needsRegistration =
+        webhookConfigurations(*change.rulebook, {}) != webhookConfigurations(*webhook.rulebook(), {});
+    webhook.setRulebook(change.rulebook);
+    log(needsRegistration ? Level::warning : Level::info, "reloaded",
+        {{"policies", describePolicies(*change.rulebook)},
+         {"action",
+          needsRegistration ? "other writes matter now: apply the output of `ownerguard manifests` again" : ""}});
+  }
 }
 
 }  // namespace
@@ -87,8 +105,11 @@ int serve(const ServeFlags& flags, SettingsFlags settings) {
        {"observe", rulebook->settings().observe ? "true" : ""},
        {"strict", rulebook->settings().strict ? "true" : ""},
        {"policies", describePolicies(*rulebook)}});
-  int received = 0;
-  sigwait(&stopSignals, &received);
+  Reloader reloader(settings, files);
+  constexpr timespec kPollInterval{.tv_sec = 0, .tv_nsec = 500'000'000};
+  while (sigtimedwait(&stopSignals, nullptr, &kPollInterval) < 0) {
+    reload(reloader, webhook);
+  }
   ready = false;
   log(Level::info, "stopping");
   return 0;

@@ -94,6 +94,7 @@ std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const C
   for (const std::string& repair : flags.repairs) {
     settings.repairs.push_back(parseOverride<bool>("--repair", repair, "on|off", parseSwitch));
   }
+  std::ranges::copy(flags.restoreUsers, std::back_inserter(settings.restoreUsers));
   if (flags.observe || flags.strict) {
     settings.observe = flags.observe;
     settings.strict = flags.strict;

@@ -14,6 +14,7 @@ struct SettingsFlags {
   std::vector<std::string> policies{};
   std::vector<std::string> modes{};    // NAME=MODE
   std::vector<std::string> repairs{};  // NAME=on|off
+  std::vector<std::string> restoreUsers{};
   bool observe = false;
   bool strict = false;
   std::string ownNamespace{};  // No flag: where the server runs, if that is known.

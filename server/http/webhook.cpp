@@ -61,6 +61,15 @@ Verdict Webhook::judgeWrite(Phase phase, const Write& write, const HttpRequest& 
   Verdict verdict = judge(*rulebook_.load(), phase, write, lookup);
   const Instant now = Clock::now();
   patience_.apply(write, verdict, now);
+  if (const auto message = conflictLoops_.observe(write, verdict, now)) {
+    const bool queued = events_.warn(write, "StatusConflictLoop", *message);
+    log(Level::warning, "conflict loop",
+        {{"message", *message},
+         {"event", queued ? "queued" : "dropped"},
+         {"kind", write.kind.kind},
+         {"namespace", write.ns},
+         {"name", write.name}});
+  }
   if (write.operation == Operation::update && write.owners != write.oldOwners && !write.dryRun) {
     cluster_.owners.markChanging(write.uid(), now);
   }

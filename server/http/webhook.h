@@ -3,10 +3,12 @@
 #include <atomic>
 #include <memory>
 
+#include "server/admission/conflict_loops.h"
 #include "server/admission/patience.h"
 #include "server/http/listener.h"
 #include "server/http/metrics.h"
 #include "server/kube/cluster_lookup.h"
+#include "server/kube/events.h"
 
 namespace ownerguard {
 
@@ -15,9 +17,13 @@ namespace ownerguard {
 class Webhook {
  public:
   Webhook(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics)
-      : rulebook_(std::move(rulebook)), cluster_(api), metrics_(metrics) {}
+      : rulebook_(std::move(rulebook)), cluster_(api), metrics_(metrics), events_(api) {}
 
   HttpResponse answer(Phase phase, const HttpRequest& request);
+
+  std::shared_ptr<const Rulebook> rulebook() const { return rulebook_.load(); }
+  // Reviews under way finish with the old one.
+  void setRulebook(std::shared_ptr<const Rulebook> rulebook) { rulebook_.store(std::move(rulebook)); }
 
  private:
   Verdict judgeWrite(Phase phase, const Write& write, const HttpRequest& request);
@@ -26,6 +32,8 @@ class Webhook {
   Cluster cluster_;
   Metrics& metrics_;
   Patience patience_;
+  ConflictLoops conflictLoops_;
+  Events events_;
 };
 
 }  // namespace ownerguard

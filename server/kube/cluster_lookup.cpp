@@ -127,6 +127,29 @@ ObjectAnswer ClusterLookup::interpret(const ObjectQuery& query, const ApiRespons
   return {Presence::unknown, "the API server's reply is not the list that was asked for"};
 }
 
+ObjectAnswer ClusterLookup::findAny(const ListQuery& query, const ObjectTest& test) {
+  const ApiResource& served = resource(query.kind);
+  if (served.answer.presence != Presence::present) {
+    return {served.answer.presence, served.answer.why};
+  }
+  const std::string path = served.collection(query.ns) + "?limit=500&labelSelector=" + urlEncode(query.selector.text());
+  std::string next;
+  do {
+    const ApiRequest request{.path = next.empty() ? path : path + "&continue=" + urlEncode(next), .metadataOnly = true};
+    const ApiResponse response = cluster_.api.send({request}, window_.deadline).front();
+    if (!response.ok()) {
+      return {Presence::unknown, response.failure};
+    }
+    for (const Value item : response.body.root()["items"].items()) {
+      if (auto object = readObject(served, item, false); query.selector.selects(item) && test(*object)) {
+        return {.presence = Presence::present, .object = std::move(object)};
+      }
+    }
+    next = response.body.root()["metadata"]["continue"].string();
+  } while (!next.empty());
+  return {Presence::absent};
+}
+
 ObjectAnswer ClusterLookup::permissionToDelete(const Write& write) {
   std::vector<std::string> groups;
   std::ranges::transform(write.user.groups, std::back_inserter(groups), jsonString);

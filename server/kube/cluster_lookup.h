@@ -25,6 +25,7 @@ class ClusterLookup : public Lookup {
 
   KindAnswer kind(const KindQuery& query) override;
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
+  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override;
   ObjectAnswer permissionToDelete(const Write& write) override;
 
  private:

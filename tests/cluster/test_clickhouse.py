@@ -3,8 +3,20 @@
 import pytest
 from expect import passes, refused, warns
 
+from testbed.crds import crd
 from testbed.guard import ROOT
-from testbed.objects import CLICKHOUSE, DATABASE, KEEPER, clickhouse_labels, new, owned_by, owners_of, ref, volume
+from testbed.objects import (
+    CLICKHOUSE,
+    DATABASE,
+    KEEPER,
+    NAMESPACE,
+    clickhouse_labels,
+    new,
+    owned_by,
+    owners_of,
+    ref,
+    volume,
+)
 
 pytestmark = pytest.mark.packs
 
@@ -92,3 +104,82 @@ class TestWithAdoption:
     def test_the_reference_is_not_stripped_where_only_a_dead_one_would_remain(self, api, ns, cr):
         dead = ref(new(DATABASE, ns, "gone"), controller=False)
         assert "no live owner would remain" in refused(api.create(claim(cr, "Retain", [ref(cr), dead])), RETAINED)
+
+
+def set_policies(api, cr, default, *templates):
+    claims = [
+        {"name": f"t{n}"} | ({} if policy is None else {"reclaimPolicy": policy}) for n, policy in enumerate(templates)
+    ]
+    spec = {
+        "defaults": {"storageManagement": {"reclaimPolicy": default}},
+        "templates": {"volumeClaimTemplates": claims},
+    }
+    api.patch(cr, {"spec": spec}).require()
+    api.catch_up(cr)
+
+
+@pytest.mark.usefixtures("adopting")
+class TestDeleteGuard:
+    @pytest.fixture
+    def lagging(self, api, cr):
+        """Adopted while the spec said Delete."""
+        return api.create(claim(cr, "Delete")).require()
+
+    @pytest.mark.parametrize("policies", [("Retain",), ("Retain", None, ""), ("Delete", "Retain", "Retain")])
+    def test_refuses_while_the_spec_retains_every_volume_until_it_is_relabelled(
+        self, plane, api, cr, lagging, policies
+    ):
+        set_policies(api, cr, *policies)
+        assert 'PersistentVolumeClaim "data"' in refused(api.delete(cr), RETAINED)
+        api.patch(lagging, relabel(cr, "Retain")).require()
+        passes(api.delete(cr))
+        assert plane.survives(lagging)
+
+    @pytest.mark.parametrize("policies", [("Retain", "Delete", None), (None, "Retain", None)])
+    def test_warns_where_it_retains_some(self, api, cr, lagging, policies):
+        set_policies(api, cr, *policies)
+        warns(api.delete(cr), RETAINED)
+
+    def test_is_silent_where_every_template_overrides_the_default(self, api, cr, lagging):
+        set_policies(api, cr, "Retain", "Delete")
+        passes(api.delete(cr))
+
+    @pytest.mark.parametrize("options", [{"propagationPolicy": "Orphan"}, {"orphanDependents": True}, {}])
+    def test_lets_each_spelling_of_orphaning_pass(self, plane, api, cr, lagging, options):
+        if not options:
+            api.patch(cr, {"metadata": {"finalizers": ["orphan"]}}).require()
+        set_policies(api, cr, "Retain")
+        refused(api.delete(cr, propagationPolicy="Background"), RETAINED)
+        plane.let_collector_run()
+        passes(api.delete(cr, **options))
+        api.wait_until_gone(cr)
+        assert plane.survives(lagging)
+
+    def test_covers_the_deletion_of_a_collection(self, api, cr, lagging):
+        set_policies(api, cr, "Retain")
+        refused(api.request("DELETE", api.collection(cr)), RETAINED)
+
+    def test_covers_a_retain_volume_whose_reference_was_stored_unseen(self, api, exempt, cr):
+        exempt.create(claim(cr, "Retain", [ref(cr)])).require()
+        refused(api.delete(cr), RETAINED)
+
+    def test_refuses_to_delete_the_crd_without_naming_the_volume(self, api, ns, cr, lagging):
+        definition = crd((cr["apiVersion"], cr["kind"]))
+        for cascade in ("Background", "Orphan"):
+            message = refused(api.delete(definition, propagationPolicy=cascade, dryRun=["All"]), RETAINED)
+            assert ns not in message and '"data"' not in message
+
+
+def test_the_crd_can_go_once_no_volume_names_its_resources(guard, api, exempt, ns):
+    kind = ("v1", "PersistentVolumeClaim")
+    for stored in api.request("GET", "/api/v1/persistentvolumeclaims").require()["items"]:
+        exempt.patch(new(kind, stored["metadata"]["namespace"], stored["metadata"]["name"]), owned_by())
+    passes(api.delete(crd(CLICKHOUSE), dryRun=["All"]))
+
+
+def test_the_guard_does_not_hold_up_a_namespace(adopting, api, ns):
+    cr = api.create(new(CLICKHOUSE, ns, "events", spec={})).require()
+    api.create(claim(cr, "Delete")).require()
+    set_policies(api, cr, "Retain")
+    passes(api.delete(new(NAMESPACE, "", ns)))
+    api.wait_until_gone(cr)

@@ -1,4 +1,4 @@
-"""`make demo` and `make playground`."""
+"""`make demo`, `make playground`, and the guide that uses it."""
 
 import os
 import re
@@ -7,13 +7,17 @@ import subprocess
 import sys
 from pathlib import Path
 
+from guides import blocks
+
 from testbed.guard import ROOT
 from testbed.processes import tool, wait_for
 
 
-def start(background, module, scratch):
+def start(background, module, scratch, *arguments):
     environment = os.environ | {"TMPDIR": str(scratch)}
-    return background([sys.executable, "-m", f"testbed.{module}"], cwd=ROOT, env=environment, stdout=subprocess.PIPE)
+    return background(
+        [sys.executable, "-m", f"testbed.{module}", *arguments], cwd=ROOT, env=environment, stdout=subprocess.PIPE
+    )
 
 
 def children_of(process):
@@ -47,8 +51,26 @@ def test_the_playground_is_guarded_until_it_is_interrupted(background, tmp_path)
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     playground = start(background, "playground", scratch)
-    kubeconfig = next(found[1] for line in playground.stdout if (found := re.search("KUBECONFIG=(.*)", line)))
+    kubeconfig = next(found[1] for line in playground.stdout if (found := re.search(r"KUBECONFIG=(\S*)", line)))
     kubectl = [tool("kubectl"), f"--kubeconfig={kubeconfig}", f"--cache-dir={tmp_path / 'cache'}"]
     created = subprocess.run([*kubectl, "create", "-f", "examples/dead-owner.yaml"], cwd=ROOT, capture_output=True)
     assert b"ownerguard owner-missing" in created.stderr
     assert_cleans_up_on_ctrl_c(playground, scratch)
+
+
+def test_the_guide_to_a_first_policy_works_as_written(background, tmp_path):
+    (tmp_path / "my-policies").mkdir()
+    playground = start(background, "playground", tmp_path, "--policies", tmp_path / "my-policies")
+    output = ""
+    export = next(line for line in playground.stdout if "export " in line)
+    for commands in blocks("docs/first-policy.md", "sh"):
+        shell = ["bash", "-ec", f"{export}exec 2>&1\n{commands}"]
+        result = subprocess.run(
+            shell, cwd=tmp_path, env=os.environ | {"HOME": str(tmp_path)}, stdout=subprocess.PIPE, text=True
+        )
+        assert result.returncode == 0, result.stdout
+        output += result.stdout
+        if "my-policies/" in commands:
+            assert next(line for line in playground.stdout if "eloaded" in line).startswith("Reloaded")
+    expected = "".join(blocks("docs/first-policy.md", "console")).splitlines()
+    assert [line for line in output.splitlines() if line in expected or "Warning" in line] == expected

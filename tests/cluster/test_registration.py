@@ -170,3 +170,13 @@ def test_a_rule_that_is_off_costs_no_call(cluster, api, ns, owner):
     with calls(guard):
         assert api.put(owner, "status").code == 409
         passes(api.create(volume(ns, "v", [], objects.clickhouse_labels(new(CLICKHOUSE, ns, "x"), "Delete"))))
+
+
+def test_delete_is_registered_only_for_the_kinds_that_a_policy_guards(guard):
+    def deleted(*settings):
+        printed = ownerguard("manifests", "--service=a/b", f"--ca-file={guard.ca}", *settings).stdout
+        rules = [rule for doc in yaml.safe_load_all(printed) for hook in doc["webhooks"] for rule in hook["rules"]]
+        return sorted(resource for rule in rules if "DELETE" in rule["operations"] for resource in rule["resources"])
+
+    assert deleted() == ["clickhouseinstallations", "clickhousekeeperinstallations", "customresourcedefinitions"]
+    assert deleted("--mode=clickhouse-retained-volume=off") == []

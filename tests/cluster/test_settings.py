@@ -2,7 +2,7 @@
 
 import pytest
 from expect import logged, passes, refused, warns
-from workloads import listed, workload
+from workloads import listed, pod, workload
 
 from testbed import objects
 from testbed.guard import ROOT
@@ -101,3 +101,32 @@ def test_narrowing_the_api_groups_leaves_the_others_alone(cluster, api, ns, owne
     cluster.guarded("--config", settings)
     refused(api.create(new(CONFIG_MAP, ns, "c", [ref(owner, uid="old")])), "owner-missing")
     passes(api.create(new(DATABASE, ns, "d", [ref(owner, uid="old")])))
+
+
+def test_a_restore_users_dead_references_are_stripped_and_the_volume_survives(cluster, plane, api, ns, owner):
+    cluster.guarded("--restore-user=velero")
+    restored = volume(ns, "data", [ref(owner, uid="old", blockOwnerDeletion=True)])
+    refused(api.create(restored), "owner-missing")
+    plane.grant("velero", [{"apiGroups": [""], "resources": ["persistentvolumeclaims"], "verbs": ["create"]}])
+    stored = warns(api.acting_as("velero").create(restored), "owner-missing")
+    assert owners_of(stored) == []
+    assert plane.survives(stored)
+
+
+def test_a_policy_can_keep_a_phase_terminal(cluster, api, ns):
+    cluster.guarded("--policies", ROOT / "examples" / "policies")
+    stored = api.create(pod(ns, "job")).require()
+    for phase in ("Running", "Succeeded"):
+        passes(api.patch(stored, {"status": {"phase": phase}}, "status"))
+    refused(api.patch(stored, {"status": {"phase": "Pending"}}, "status"), "terminal-phase")
+    trusted = api.acting_as("system:serviceaccount:kube-system:job-controller", "system:masters")
+    refused(trusted.patch(stored, {"status": {"phase": "Running"}}, "status"), "terminal-phase")
+
+
+def test_a_policy_can_make_any_operators_volumes_belong_to_their_resource(cluster, api, ns, owner):
+    cluster.guarded("--policies", ROOT / "examples" / "policies")
+    labels = {"app.kubernetes.io/managed-by": "database-operator", "app.kubernetes.io/instance": "orders"}
+    adopted = warns(api.create(volume(ns, "data", labels=labels)), "volume-owner-by-label")
+    assert owners_of(passes(api.create(volume(ns, "kept", labels=labels | {"example.com/retain": "true"})))) == []
+    api.delete(owner).require()
+    api.wait_until_gone(adopted)

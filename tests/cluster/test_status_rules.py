@@ -1,11 +1,25 @@
-"""Status written from a stale read."""
+"""Status that is written from a stale read, or is lost in other ways."""
 
+import concurrent.futures
+import random
 import time
 
 import pytest
 from expect import logged, passes, refused, warns
+from workloads import listed
 
-from testbed.objects import NOTE, new, volume
+from testbed.objects import (
+    COMPONENT_PARAMETER,
+    DATABASE,
+    NOTE,
+    OPS_REQUEST,
+    PERCONA,
+    STORAGE_MODULE,
+    condition,
+    new,
+    volume,
+)
+from testbed.processes import wait_for
 from testbed.stories import overtaken_read
 
 pytestmark = pytest.mark.usefixtures("guard")
@@ -76,3 +90,104 @@ def test_a_status_put_without_a_version_gets_a_warning(api, ns, version):
     claim = api.create(volume(ns, "data")).require()
     claim["metadata"]["resourceVersion"] = version
     warns(api.put(claim | {"status": {"phase": "Bound"}}, "status"), "status-unversioned")
+
+
+@pytest.fixture
+def database(api, ns):
+    # The API server keeps no managedFields for an object that is created with no field.
+    return api.create(new(DATABASE, ns, "db", spec={"replicas": 1})).require()
+
+
+def test_an_old_copy_under_a_fresh_version_gets_a_warning_in_nested_lists_too(api, database):
+    def parents(time):
+        return {"status": {"parents": [{"parentRef": {"name": "gateway"}, "conditions": [condition("A", time=time)]}]}}
+
+    fresh = passes(api.put(database | parents("2026-01-02T00:00:00Z"), "status"))
+    warns(api.put(fresh | parents("2026-01-01T00:00:00Z"), "status"), "status-condition-rewound")
+
+
+def test_conditions_that_are_appended_without_end_get_a_warning(api, database):
+    passes(api.patch(database, {"status": {"conditions": [condition("Ready")]}}, "status"))
+    for count in (2, 3):
+        appended = {"status": {"conditions": [condition("Ready")] * count}}
+        warns(api.patch(database, appended, "status"), "status-condition-duplicate")
+    passes(api.patch(database, {"status": {"phase": "Ready"}}, "status"))
+
+
+def test_a_fresh_timestamp_on_every_reconcile_is_logged(api, ns, guard, database):
+    for second in range(3):
+        ready = condition("Ready", time=f"2026-01-01T00:00:0{second}Z")
+        passes(api.patch(database, {"status": {"conditions": [ready]}}, "status"))
+    assert logged(guard, ns) == ["status-timestamp-only"] * 2
+
+
+@pytest.mark.parametrize("query", [{}, {"fieldManager": "main"}], ids=["by-user-agent", "named"])
+def test_erasing_another_controllers_fields_is_logged_and_dropping_ones_own_is_not(api, ns, guard, database, query):
+    api.patch(database, {"status": {"phase": "Creating", "progress": 1}}, "status", **query).require()
+    fresh = api.patch(database, {"status": {"endpoint": {"host": "db"}}}, "status", fieldManager="dns").require()
+    fresh = passes(api.put(fresh | {"status": {"phase": "Starting", "endpoint": {"host": "db"}}}, "status", **query))
+    assert logged(guard, ns) == []
+    passes(api.put(fresh | {"status": {"phase": "Ready"}}, "status", **query))
+    [line] = guard.logged("finding", namespace=ns)
+    assert (line["rule"], line["mode"]) == ("status-field-erased", "audit")
+    assert 'drops status.endpoint, which "dns" wrote' in line["message"]
+
+
+def test_a_conflict_loop_raises_one_event_that_kubectl_describe_shows(plane, api, ns, guard):
+    def events():
+        return listed(api, ("v1", "Event"), ns)
+
+    looping, rehearsed = overtaken_read(plane, ns, "looping"), overtaken_read(plane, ns, "rehearsed")
+    for _ in range(45):
+        refused(api.put(rehearsed, "status", dryRun="All"), "status-stale", 409)
+        refused(
+            api.put(looping | {"status": {"phase": "Old"}}, "status", fieldManager="old-leader"), "status-stale", 409
+        )
+    [event] = wait_for("the Event", events)
+    assert (event["reason"], event["involvedObject"]["name"]) == ("StatusConflictLoop", "looping")
+    assert '"old-leader" of user "admin" keeps losing to "new-leader"' in event["message"]
+    assert "StatusConflictLoop" in plane.kubectl("describe", "-n", ns, "database", "looping").stdout
+    assert len(guard.logged("conflict loop", namespace=ns)) == 1
+
+
+def test_eight_writers_with_retry_lose_no_update_and_meet_only_real_conflicts(api, ns, guard, database):
+    def write(name):
+        client = api.acting_as()
+        for _ in range(10):
+            for _attempt in range(1000):
+                read = client.get(database).require()
+                status = read.setdefault("status", {"observedGeneration": 1, "total": 0})
+                status.update({name: status.get(name, 0) + 1, "total": status["total"] + 1})
+                reply = client.put(read, "status", fieldManager=name)
+                if reply.ok:
+                    assert reply.warnings == []
+                    break
+                refused(reply, "status-stale", 409)
+                current = client.get(database).require()
+                assert int(current["metadata"]["resourceVersion"]) > int(read["metadata"]["resourceVersion"])
+
+    writers = [f"writer-{number}" for number in range(8)]
+    with concurrent.futures.ThreadPoolExecutor(len(writers)) as pool:
+        list(pool.map(write, writers))
+    assert api.get(database).require()["status"] == {"observedGeneration": 1, "total": 80} | dict.fromkeys(writers, 10)
+    assert set(logged(guard, ns)) <= {"status-stale"}
+
+
+def shapes(generator, depth=0):
+    """Any JSON, under the keys that the rules and the packs read."""
+    keys = ["conditions", "type", "status", "lastTransitionTime", "observedGeneration", "state", "phase", "mysql"]
+    keys += ["ready", "size", "nodeStatus", "available", "desired", "configurationStatus", "parents"]
+    choice = generator.random() + depth / 5
+    if choice < 0.7:
+        return {key: shapes(generator, depth + 1) for key in generator.sample(keys, 8 - 2 * depth)}
+    if choice < 0.9:
+        return [shapes(generator, depth + 1) for _ in range(generator.randrange(3))]
+    return generator.choice([None, True, -1, 1e20, 2.5, "", "7", "ready", "Finished", "True", "2026-13-45T99:00:00Z"])
+
+
+@pytest.mark.parametrize("kind", [PERCONA, STORAGE_MODULE, COMPONENT_PARAMETER, OPS_REQUEST], ids=lambda kind: kind[1])
+def test_a_status_of_any_shape_is_stored(api, ns, kind):
+    generator = random.Random(kind[1])
+    stored = api.create(new(kind, ns, "odd", spec={"type": "Reconfiguring"})).require()
+    for _ in range(150):
+        stored = api.put(stored | {"status": shapes(generator)}, "status").require()

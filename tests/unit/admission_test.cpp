@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "policies/model/text.h"
+#include "server/admission/conflict_loops.h"
 #include "server/admission/patience.h"
 #include "server/admission/response.h"
 #include "server/base64.h"
@@ -119,6 +120,31 @@ TEST_CASE("a full table forgets what was used longest ago") {
   table["c"] = 3;
   CHECK(table.find("b") == nullptr);
   CHECK(table["a"] == 1);
+}
+
+// How many messages a run of stale writes raises, at this interval.
+int loopsRaised(ConflictLoops& loops, Instant& now, int writes, Clock::duration interval, bool dryRun = false) {
+  const Review review = reviewOf(database());
+  Write write = review.write.value_or(Write());
+  write.dryRun = dryRun;
+  int raised = 0;
+  for (int count = 0; count < writes; ++count) {
+    raised += loops.observe(write, {{{"status-stale", Mode::deny}}}, now += interval) ? 1 : 0;
+  }
+  return raised;
+}
+
+TEST_CASE("twenty stale writes in a minute are one loop, however long it goes on") {
+  ConflictLoops loops;
+  Instant now = Clock::now();
+  CHECK(loopsRaised(loops, now, 100, 1s, true) == 0);
+  CHECK(loopsRaised(loops, now, 100, 4s) == 0);
+  now += 2min;
+  CHECK(loopsRaised(loops, now, 19, 3s) == 0);
+  CHECK(loopsRaised(loops, now, 1, 3s) == 1);
+  CHECK(loopsRaised(loops, now, 3600, 1s) == 0);
+  now += 11min;
+  CHECK(loopsRaised(loops, now, 20, 1s) == 1);
 }
 
 }  // namespace

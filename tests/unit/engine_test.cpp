@@ -104,5 +104,27 @@ TEST_CASE("settings that name nothing are refused with the nearest name") {
   CHECK(errorOf([&] { scenario.create({}); }) == "test: owner-self has no repair");
 }
 
+TEST_CASE("a restore user's dead references are stripped, and nobody else's") {
+  Scenario scenario{.settings = {.restoreUsers = {"velero"}}, .user = "velero"};
+  const OwnerReference live = scenario.add(configMap("live")).asOwner();
+  CHECK(scenario.create(kOrphan).summary() == "owner-missing:repair");
+  CHECK(scenario.create(Object().ownedBy({kOrphan.owners[0], live})).owners == Owners{live});
+  CHECK(scenario.create(kLeaking).owners == kLeaking.owners);
+
+  SUBCASE("another user") { scenario.user = "operator"; }
+  SUBCASE("the repair is off") { scenario.setRepair("owner-missing", false); }
+  SUBCASE("strict settings") { scenario.settings.strict = true; }
+  CHECK(scenario.create(kOrphan).summary() == "owner-missing:deny");
+}
+
+TEST_CASE("stripping for a restore needs a named user, and an answer") {
+  Scenario scenario;
+  scenario.setRepair("owner-missing", true);
+  CHECK(contains(errorOf([&] { scenario.create(kOrphan); }), "named users only"));
+  scenario.settings.restoreUsers = {"oper*"};
+  scenario.cluster.unreadableKinds = {"ConfigMap"};
+  CHECK(scenario.create(kOrphan).owners == kOrphan.owners);
+}
+
 }  // namespace
 }  // namespace ownerguard::test

@@ -73,8 +73,9 @@ TEST_CASE("a settings file is read whole, and a mistake in it is located") {
   CHECK(file.policyPaths.at(0).path == "more");
   CHECK(file.settings.scope.exemptNamespaces.at(0) == "openshift-*");
   CHECK(file.settings.scope.apiGroups.size() == 2);
-  CHECK(errorOf([&] { loadSettings({"s.yaml", head + "mode: {}"}); }) ==
-        R"(s.yaml:3: unknown key "mode"; the nearest valid key is "modes")");
+  CHECK(errorOf([&] {
+          loadSettings({"s.yaml", head + "mode: {}"});
+        }).starts_with(R"(s.yaml:3: unknown key "mode"; the nearest valid key is "modes")"));
   CHECK(errorOf([&] {
           loadSettings({"s.yaml", head + "exempt: {users: ['a*b']}"});
         }).starts_with("s.yaml:3: exempt.users[0]"));
@@ -122,8 +123,7 @@ TEST_CASE("a predicate holds, fails, or cannot be read") {
 
 TEST_CASE("a selector follows Kubernetes on labels that are missing") {
   const auto selects = [](const std::string& expression) {
-    const Selector selector =
-        Selector::read(Field::documents({"", "matchExpressions: [{" + expression + "}]"}).front());
+    const Selector selector = readSelector(Field::documents({"", "matchExpressions: [{" + expression + "}]"}).front());
     return selector.selects(Document::parse(Object().labelled("a", "1").json()).root());
   };
   CHECK(selects("key: a, operator: In, values: [1, 2]"));

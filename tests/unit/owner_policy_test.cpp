@@ -152,6 +152,12 @@ TEST_CASE("no policy adopts what another forbids") {
   CHECK(scenario.create(kMatching).summary().empty());
 }
 
+TEST_CASE("an owner that has been superseded adopts nothing") {
+  Scenario scenario = under(kSupersedes);
+  scenario.policies += policy("q", R"(required: {group: example.com, kind: Old, name: dependent})", "repair: true");
+  CHECK(scenario.update(Object().ownedBy({kNew.asController()}), kMatching).owners.empty());
+}
+
 TEST_CASE("a superseding owner takes over on any write once it exists, and never hands back") {
   Scenario scenario = under(kSupersedes, "repair: true");
   const Object before = kMatching.ownedBy({kOld.asController()});

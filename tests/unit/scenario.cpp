@@ -93,6 +93,20 @@ std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& querie
   return answers;
 }
 
+ObjectAnswer Inventory::findAny(const ListQuery& query, const ObjectTest& test) {
+  if (unreadableKinds.contains(query.kind.kind)) {
+    return {Presence::unknown, "timed out"};
+  }
+  for (const Object& object : objects) {
+    const StoredObject stored{object.asOwner(), object.terminating, object.owners};
+    if (object.kind == query.kind.kind && (query.ns.empty() || object.ns == query.ns) &&
+        query.selector.selects(Document::parse(object.json()).root()) && test(stored)) {
+      return {Presence::present, "", std::make_shared<StoredObject>(stored)};
+    }
+  }
+  return {Presence::absent};
+}
+
 ObjectAnswer Inventory::permissionToDelete(const Write&) { return {mayDelete}; }
 
 std::string Result::summary() const {
@@ -117,6 +131,8 @@ Result Scenario::create(const Object& object) { return send(nullptr, &object, ""
 Result Scenario::update(const Object& stored, const Object& object, const std::string& subresource) {
   return send(&stored, &object, subresource);
 }
+
+Result Scenario::remove(const Object& stored) { return send(&stored, nullptr, ""); }
 
 Result Scenario::writeStatus(const std::string& stored, const std::string& status) {
   return update(database().with(R"("status":)" + stored), database().with(R"("status":)" + status), "status");

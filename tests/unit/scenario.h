@@ -44,6 +44,7 @@ class Inventory : public Lookup {
 
   KindAnswer kind(const KindQuery& query) override;
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
+  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override;
   ObjectAnswer permissionToDelete(const Write& write) override;
 };
 
@@ -71,6 +72,7 @@ struct Scenario {
 
   Result create(const Object& object);
   Result update(const Object& stored, const Object& object, const std::string& subresource = "");
+  Result remove(const Object& stored);
   // A write to /status of a Database at generation 3.
   Result writeStatus(const std::string& stored, const std::string& status);
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../../schemas/policy.schema.json
 apiVersion: ownerguard.dev/v1
 kind: OwnerPolicy
 metadata: {name: clickhouse-volume-owner}
@@ -55,3 +56,80 @@ spec:
           matchLabels: {clickhouse-keeper.altinity.com/reclaimPolicy: Retain}
       forbid: [{group: clickhouse-keeper.altinity.com, kind: ClickHouseKeeperInstallation}]
       message: *release
+
+    # The label lags the spec, so a volume that is meant to be retained may still say Delete and have an owner.
+    # Orphaning would not save it: the operator's finalizer deletes every volume labelled Delete.
+    - match:
+        kinds: &chi [{group: clickhouse.altinity.com, kind: ClickHouseInstallation, resource: clickhouseinstallations}]
+        when: &all-retained
+          - &retained
+            path: spec.templates.volumeClaimTemplates[*].reclaimPolicy
+            default: &fallback {path: spec.defaults.storageManagement.reclaimPolicy, default: Delete}
+            equals: Retain
+      guardDelete: &chi-volumes
+        group: ""
+        kind: PersistentVolumeClaim
+        labels: {clickhouse.altinity.com/chi: "{metadata.name}"}
+        selector:
+          matchExpressions: [{key: clickhouse.altinity.com/reclaimPolicy, operator: NotIn, values: [Retain]}]
+      message: &relabel The spec says Retain, but Kubernetes would delete it. Label that volume Retain first
+
+    - match:
+        kinds: *chi
+        when: &some-retained
+          - {<<: *retained, for: some}
+          - {path: "spec.templates.volumeClaimTemplates[*].reclaimPolicy", default: *fallback, notEquals: Retain, for: some}
+      guardDelete: *chi-volumes
+      warnOnly: true
+      message: &check Kubernetes deletes it, though some templates say Retain. Label such volumes Retain first
+
+    # A volume that was labelled Retain while ownerguard was not called.
+    - match: {kinds: *chi}
+      guardDelete:
+        <<: *chi-volumes
+        selector: {matchLabels: {clickhouse.altinity.com/reclaimPolicy: Retain}}
+      message: *release
+
+    - match:
+        kinds: &chk
+          - {group: clickhouse-keeper.altinity.com, kind: ClickHouseKeeperInstallation, resource: clickhousekeeperinstallations}
+        when: *all-retained
+      guardDelete: &chk-volumes
+        group: ""
+        kind: PersistentVolumeClaim
+        labels: {clickhouse-keeper.altinity.com/chk: "{metadata.name}"}
+        selector:
+          matchExpressions: [{key: clickhouse-keeper.altinity.com/reclaimPolicy, operator: NotIn, values: [Retain]}]
+      message: *relabel
+
+    - match: {kinds: *chk, when: *some-retained}
+      guardDelete: *chk-volumes
+      warnOnly: true
+      message: *check
+
+    - match: {kinds: *chk}
+      guardDelete:
+        <<: *chk-volumes
+        selector: {matchLabels: {clickhouse-keeper.altinity.com/reclaimPolicy: Retain}}
+      message: *release
+
+    # When its CRD is deleted the operator keeps the volumes on purpose, but it would not drop a reference.
+    - match:
+        kinds: &crd [{group: apiextensions.k8s.io, kind: CustomResourceDefinition, resource: customresourcedefinitions}]
+        when: [{path: metadata.name, equals: clickhouseinstallations.clickhouse.altinity.com}]
+      guardDelete:
+        group: ""
+        kind: PersistentVolumeClaim
+        selector: {matchExpressions: [{key: clickhouse.altinity.com/chi, operator: Exists}]}
+        ownedBy: {group: clickhouse.altinity.com, kind: ClickHouseInstallation}
+      message: &uninstall Kubernetes would delete it with the CRD. Label such volumes Retain, or delete their owners first
+
+    - match:
+        kinds: *crd
+        when: [{path: metadata.name, equals: clickhousekeeperinstallations.clickhouse-keeper.altinity.com}]
+      guardDelete:
+        group: ""
+        kind: PersistentVolumeClaim
+        selector: {matchExpressions: [{key: clickhouse-keeper.altinity.com/chk, operator: Exists}]}
+        ownedBy: {group: clickhouse-keeper.altinity.com, kind: ClickHouseKeeperInstallation}
+      message: *uninstall

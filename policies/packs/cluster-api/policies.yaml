@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../../schemas/policy.schema.json
 apiVersion: ownerguard.dev/v1
 kind: OwnerPolicy
 metadata: {name: cluster-api-bootstrap-secret}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policies/model/value.h"
+
+namespace ownerguard {
+
+// A Kubernetes label selector. An empty one selects everything. Its keys and values are valid, and need no escaping.
+struct Selector {
+  struct Requirement {
+    std::string key{};
+    std::vector<std::string> values{};  // Empty where the label only has to exist.
+    bool negated = false;
+  };
+
+  std::vector<Requirement> requirements{};
+
+  bool selects(Value object) const;
+  // As `kubectl -l` takes it.
+  std::string text() const;
+};
+
+bool isLabelKey(std::string_view text);
+bool isLabelValue(std::string_view text);
+
+}  // namespace ownerguard

@@ -1,0 +1,50 @@
+// A condition's lastTransitionTime must not go back. That is the trace of a controller that fetched a fresh
+// resourceVersion and then wrote its old copy of the status under it.
+
+#include <fmt/format.h>
+
+#include "policies/model/conditions.h"
+#include "policies/model/text.h"
+#include "policies/model/timestamp.h"
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  const Write& write = input.write;
+  const Value oldStatus = write.oldObject["status"];
+  const Value newStatus = write.object["status"];
+  const auto generation = write.object["metadata"]["generation"].integer();
+  // A generation that the object has not reached comes from a backup, whose times are rightly old.
+  const auto isRestored = [&](Value holder) {
+    return generation && holder["observedGeneration"].integer() > generation;
+  };
+  if (isRestored(oldStatus) || isRestored(newStatus)) {
+    return {};
+  }
+  for (const ConditionChange& change : conditionChanges(oldStatus, newStatus)) {
+    const std::string_view before = change.before["lastTransitionTime"].text();
+    const std::string_view after = change.after["lastTransitionTime"].text();
+    const auto stored = parseTimestamp(before);
+    const auto sent = parseTimestamp(after);
+    if (stored && sent && *sent < *stored && !isRestored(change.before) && !isRestored(change.after)) {
+      return Fault{
+          fmt::format("{} goes back in time from {} to {}; Kubernetes would store this old copy. "
+                      "Read the object again and recompute",
+                      change.path, printable(before), printable(after))};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+const Rule kStatusConditionRewound{.name = "status-condition-rewound",
+                                   .defaultMode = Mode::warn,
+                                   .trigger = Trigger::statusChanged,
+                                   .check = check,
+                                   .denial = Denial::conflict,
+                                   .relents = true};
+
+}  // namespace ownerguard

@@ -1,0 +1,48 @@
+# Every key of the policy format, for comparing the schema with the loader.
+apiVersion: ownerguard.dev/v1
+kind: OwnerPolicy
+metadata: {name: owners, labels: {a: b}, annotations: {a: b}}
+spec:
+  description: Text.
+  mode: deny
+  repair: false
+  exempt: {users: [a*], groups: [b]}
+  rules:
+    - match:
+        kinds: [{group: "", kind: ConfigMap, resource: configmaps}]
+        namespaces: [prod-*]
+        selector:
+          matchLabels: {a.io/b: c}
+          matchExpressions: [{key: d, operator: In, values: [e]}, {key: f, operator: Exists}]
+        when: [{path: data.a, exists: true}]
+      forbid: [{group: a.io, kind: A, as: controller, replaceWith: {group: a.io, kind: B, name: "{metadata.name}"}}]
+      message: Text.
+      warnOnly: true
+    - {match: {kinds: [{group: a.io, kind: C}]}, onlyControllers: [{group: a.io, kind: A}]}
+    - {match: {kinds: [{group: a.io, kind: C}]}, required: {group: a.io, kind: A, name: a}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, supersedes: {group: a.io, kind: A, name: a, over: {group: a.io, kind: B}}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, allowHandover: {from: {group: a.io, kind: A}, to: {group: a.io, kind: B}}}
+    - match: {kinds: [{group: a.io, kind: C}]}
+      guardDelete: {group: a.io, kind: A, labels: {a: b}, selector: {matchLabels: {c: d}}, ownedBy: {group: a.io, kind: B}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, raise: {no-controller: deny}}
+---
+apiVersion: ownerguard.dev/v1
+kind: StatusPolicy
+metadata: {name: statuses}
+spec:
+  rules:
+    - match: {kinds: [{group: a.io, kind: C}]}
+      require:
+        - {path: "status.a[*]", for: some, default: {path: spec.a, default: 1}, equals: {path: spec.b}}
+        - {path: status.a, notEquals: b}
+        - {path: status.a, in: [b]}
+        - {path: status.a, notIn: [{path: spec.a}]}
+        - {path: status.a, lessThan: 1}
+        - {path: status.a, atMost: "1"}
+        - {path: status.a, atLeast: {path: spec.a, default: 0}}
+        - {path: status.a, greaterThan: 1.5}
+    - match: {kinds: [{group: a.io, kind: C}]}
+      related: {group: a.io, kind: A, name: a, require: [{path: status.a, equals: b}]}
+    - {match: {kinds: [{group: a.io, kind: C}]}, transitions: {path: status.phase, allowed: {A: [B]}, terminal: [C]}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, keepConditions: {path: status.conditions, types: [A]}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, raise: {status-condition-rewound: deny}}
