@@ -53,6 +53,9 @@ target_link_libraries(ownerguard_server
 
 add_executable(ownerguard server/cli/main.cpp)
 target_link_libraries(ownerguard PRIVATE ownerguard_server CLI11::CLI11)
+# Under this name on PATH, it is `kubectl ownerguard`.
+add_custom_command(TARGET ownerguard POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ownerguard ${PROJECT_BINARY_DIR}/kubectl-ownerguard)
 
 if(OWNERGUARD_TESTS)
   add_subdirectory(tests/unit)

@@ -7,7 +7,7 @@ PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
-.PHONY: build demo playground test unit-test cluster-test lint format toolchain configure clean
+.PHONY: build demo playground test unit-test cluster-test bench lint format toolchain configure clean
 .NOTPARALLEL:
 
 build: configure
@@ -27,6 +27,9 @@ unit-test: configure
 
 cluster-test: build
 	$(PYTHON) -m pytest $(ARGS)
+
+bench: build
+	@$(PYTHON) -m tests.bench.audit_scale
 
 lint: configure
 	@$(IN_TOOLCHAIN) scripts/lint $(JOBS)

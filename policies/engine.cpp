@@ -45,7 +45,7 @@ class Judgement {
   }
 
   Verdict validate() {
-    if (rulebook_.settings().observe) {
+    if (rulebook_.settings().observe && write_.origin != Origin::storage) {
       // The mutating phase has reported these repairs. Judge the object that they would have left.
       repair();
     }
@@ -190,7 +190,8 @@ class Judgement {
     }
     // Changing references can take the permission to delete, and a repair must not turn a write that would pass into a
     // 403.
-    if (write_.operation == Operation::update && !isNeeded && !meetsTrigger(write_, Trigger::severalControllers) &&
+    if (write_.operation == Operation::update && write_.origin != Origin::storage && !isNeeded &&
+        !meetsTrigger(write_, Trigger::severalControllers) &&
         evidence_.permissionToDelete(write_) != Presence::present) {
       return;
     }

@@ -19,6 +19,7 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settin
   addUserPolicies(std::move(userPolicies));
   applyModes();
   applyRepairs();
+  makeListings();
 
   std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
   std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
@@ -94,11 +95,40 @@ void Rulebook::applyRepairs() {
   }
 }
 
+void Rulebook::makeListings() {
+  for (const auto& [rule, mode] : builtIns_) {
+    listings_.push_back(
+        {std::string(rule->name), std::string(rule->description), "built in", mode,
+         rule == &kOwnerMissing ? std::optional(stripsDeadOwners_ && !settings_.strict) : std::nullopt});
+  }
+  for (const Policy& policy : policies_) {
+    listings_.push_back(
+        {policy.name, policy.description, policy.location, policy.mode,
+         policy.hasRepairableRule() ? std::optional(policy.repair && !settings_.strict) : std::nullopt});
+  }
+  for (Listing& listing : listings_) {
+    listing.mode = listing.mode == Mode::warn && settings_.strict ? Mode::deny : listing.mode;
+    listing.mode = listing.mode == Mode::deny && settings_.observe ? Mode::warn : listing.mode;
+  }
+}
+
+const Rulebook::Listing& Rulebook::listing(const std::string& name, const std::string& origin) const {
+  const auto found = std::ranges::find(listings_, name, &Listing::name);
+  if (found == listings_.end()) {
+    failOnName(name, origin);
+  }
+  return *found;
+}
+
 Policy& Rulebook::policyNamed(const std::string& name, const std::string& origin) {
   const auto found = std::ranges::find(policies_, name, &Policy::name);
-  if (found != policies_.end()) {
-    return *found;
+  if (found == policies_.end()) {
+    failOnName(name, origin);
   }
+  return *found;
+}
+
+void Rulebook::failOnName(const std::string& name, const std::string& origin) const {
   std::vector<std::string_view> names;
   std::ranges::transform(builtInRules(), std::back_inserter(names), &Rule::name);
   std::ranges::transform(policies_, std::back_inserter(names), &Policy::name);

@@ -17,12 +17,25 @@ class Rulebook {
     Mode mode;
   };
 
+  // A rule or a policy, in whatever mode.
+  struct Listing {
+    std::string name;
+    std::string description;
+    std::string location;
+    Mode mode;
+    std::optional<bool> repair;  // Unset where it has none.
+  };
+
   // A user's policy replaces the built-in one of its name. Throws InputError.
   Rulebook(Settings settings, std::vector<Policy> userPolicies);
   Rulebook(const Rulebook&) = delete;
   Rulebook& operator=(const Rulebook&) = delete;
 
   const Settings& settings() const { return settings_; }
+  const std::vector<Listing>& listings() const { return listings_; }
+  // Throws InputError from `origin`, with the nearest name.
+  const Listing& listing(const std::string& name, const std::string& origin) const;
+
   // None of these three holds anything in mode `off`.
   const std::vector<BuiltIn>& builtIns() const { return builtIns_; }
   const std::vector<Policy>& policies() const { return policies_; }
@@ -37,10 +50,13 @@ class Rulebook {
   void addUserPolicies(std::vector<Policy> userPolicies);
   void applyModes();
   void applyRepairs();
+  void makeListings();
+  [[noreturn]] void failOnName(const std::string& name, const std::string& origin) const;
   Policy& policyNamed(const std::string& name, const std::string& origin);
 
   Settings settings_;
   bool stripsDeadOwners_ = !settings_.restoreUsers.empty();
+  std::vector<Listing> listings_;
   std::vector<BuiltIn> builtIns_;
   std::vector<Policy> policies_;
   std::map<GroupKind, std::vector<BoundRule>> byKind_;

@@ -23,6 +23,17 @@ struct Settings {
   bool observe = false;
   bool strict = false;
   Scope scope{};
+
+  // Takes on what a later source says, except for its scope.
+  void overrideWith(const Settings& later) {
+    modes.insert(modes.end(), later.modes.begin(), later.modes.end());
+    repairs.insert(repairs.end(), later.repairs.begin(), later.repairs.end());
+    restoreUsers.insert(restoreUsers.end(), later.restoreUsers.begin(), later.restoreUsers.end());
+    if (later.observe || later.strict) {
+      observe = later.observe;
+      strict = later.strict;
+    }
+  }
 };
 
 }  // namespace ownerguard

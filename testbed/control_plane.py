@@ -162,7 +162,7 @@ class ControlPlane:
         controllers.wait_until(lambda: self.api.get(orphan).code == 404)
 
     @contextlib.contextmanager
-    def running(self, crds: list[Object]) -> Iterator["ControlPlane"]:
+    def running(self, crds: list[Object], controllers: bool = True) -> Iterator["ControlPlane"]:
         with contextlib.ExitStack() as stack:
             self._start_etcd(stack)
             self._start_api_server(stack)
@@ -174,5 +174,6 @@ class ControlPlane:
                 kind = (f"{spec['group']}/{spec['versions'][-1]['name']}", spec["names"]["kind"])
                 self.api.collection(new(kind, "default", ""))
             self.grant("ownerguard", GUARD_RULES)
-            self._start_controllers(stack)
+            if controllers:
+                self._start_controllers(stack)
             yield self

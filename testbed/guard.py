@@ -17,9 +17,12 @@ ROOT = Path(__file__).resolve().parent.parent
 BINARY = ROOT / "build" / "ownerguard"
 
 
-def ownerguard(*arguments: object) -> subprocess.CompletedProcess[str]:
-    """Runs a command that ends by itself. The environment is empty, as the binary must need none."""
-    return subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, env={}, timeout=60)
+def ownerguard(
+    *arguments: object, stdin: str = "", env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Runs a command that ends by itself. It inherits no environment, and so finds no kubeconfig unasked."""
+    command = [str(BINARY), *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, env=env or {}, timeout=60)
 
 
 def sum_of(metrics: str, name: str, **labels: str) -> float:

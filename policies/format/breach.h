@@ -32,6 +32,9 @@ std::optional<Breach> findOwnerBreach(const PolicyRule& rule, const ClauseInput&
 std::optional<Breach> findStatusBreach(const PolicyRule& rule, const ClauseInput& input);
 std::optional<Breach> findDeleteBreach(const PolicyRule& rule, const ClauseInput& input);
 
+// Whether the clause could have anything to say about an object with these owners.
+bool concerns(const Clause& clause, const Owners& owners);
+
 // Whether the clause expects `to` to become the controller in place of `from`.
 bool namesHandover(const Clause& clause, const OwnerReference& from, const OwnerReference& to);
 

@@ -22,6 +22,7 @@ class Field {
   bool isSet() const { return node_->type != Value::Type::null; }
   bool isMap() const { return node_->type == Value::Type::map; }
   const YamlNode& node() const { return *node_; }
+  const std::string& file() const { return file_; }
   std::string location() const;
   [[noreturn]] void fail(std::string_view cause) const;
 

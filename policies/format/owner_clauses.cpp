@@ -190,6 +190,17 @@ std::optional<Breach> findOwnerBreach(const PolicyRule& rule, const ClauseInput&
   return std::visit([&](const auto& clause) { return judge(clause, rule, input); }, rule.clause);
 }
 
+bool concerns(const Clause& clause, const Owners& owners) {
+  if (std::holds_alternative<Required>(clause)) {
+    return controllerOf(owners) == nullptr;
+  }
+  const auto* const supersedes = std::get_if<Supersedes>(&clause);
+  return std::ranges::any_of(owners, [&](const OwnerReference& owner) {
+    return forbids(clause, owner) || std::holds_alternative<Raise>(clause) ||
+           (supersedes != nullptr && owner.is(supersedes->over));
+  });
+}
+
 bool namesHandover(const Clause& clause, const OwnerReference& from, const OwnerReference& to) {
   if (const auto* const handover = std::get_if<AllowHandover>(&clause)) {
     return from.is(handover->from) && to.is(handover->to);

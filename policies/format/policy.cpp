@@ -94,12 +94,17 @@ bool Policy::hasRepairableRule() const {
   return std::ranges::any_of(rules, [](const PolicyRule& rule) { return isRepairable(rule.clause); });
 }
 
+bool isTestDocument(const Field& document) { return readKind(document, {"Test", "OwnerPolicy", "StatusPolicy"}) == 0; }
+
 std::vector<Policy> loadPolicies(const Source& source) {
+  const std::vector<Field> documents = Field::documents(source);
   std::vector<Policy> policies;
-  for (const Field& document : Field::documents(source)) {
-    policies.push_back(readPolicy(document));
+  for (const Field& document : documents) {
+    if (!isTestDocument(document)) {
+      policies.push_back(readPolicy(document));
+    }
   }
-  if (policies.empty()) {
+  if (documents.empty()) {
     throw InputError(source.name + ":1: the file holds no policy");
   }
   return policies;

@@ -116,7 +116,10 @@ struct BoundRule {
   const PolicyRule* rule;
 };
 
-// Every policy in a file, which must hold at least one. Throws InputError.
+// Checks that the document is a policy or a Test, and says which. The two may share a file or a directory.
+bool isTestDocument(const Field& document);
+
+// Every policy in a file, which must not be empty. Throws InputError.
 std::vector<Policy> loadPolicies(const Source& source);
 
 }  // namespace ownerguard

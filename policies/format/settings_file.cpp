@@ -27,6 +27,23 @@ void readExemptions(const Field& field, Scope& scope) {
 
 }  // namespace
 
+Settings readSettings(const Field& document) {
+  Settings settings;
+  settings.observe = document["observe"].isSet() && document["observe"].boolean();
+  settings.strict = document["strict"].isSet() && document["strict"].boolean();
+  if (settings.observe && settings.strict) {
+    document["strict"].fail("cannot be combined with observe");
+  }
+  for (const auto& [name, field] : document["modes"].entries()) {
+    settings.modes.push_back({name, field.mode(), field.location()});
+  }
+  for (const auto& [name, field] : document["repairs"].entries()) {
+    settings.repairs.push_back({name, field.boolean(), field.location()});
+  }
+  settings.restoreUsers = document["restoreUsers"].patterns();
+  return settings;
+}
+
 SettingsFile loadSettings(const Source& source) {
   const std::vector<Field> documents = Field::documents(source);
   if (documents.empty()) {
@@ -40,23 +57,12 @@ SettingsFile loadSettings(const Source& source) {
   document.allowKeys({"apiVersion", "kind", "observe", "strict", "modes", "repairs", "policies", "restoreUsers",
                       "exempt", "apiGroups"});
 
-  SettingsFile file;
+  SettingsFile file{readSettings(document)};
   Settings& settings = file.settings;
-  settings.observe = document["observe"].isSet() && document["observe"].boolean();
-  settings.strict = document["strict"].isSet() && document["strict"].boolean();
-  if (settings.observe && settings.strict) {
-    document["strict"].fail("cannot be combined with observe");
-  }
-  for (const auto& [name, field] : document["modes"].entries()) {
-    settings.modes.push_back({name, field.mode(), field.location()});
-  }
-  for (const auto& [name, field] : document["repairs"].entries()) {
-    settings.repairs.push_back({name, field.boolean(), field.location()});
-  }
   for (const Field& item : document["policies"].items()) {
     file.policyPaths.push_back({item.text(), item.location()});
   }
-  settings.restoreUsers = document["restoreUsers"].patterns();
+
   readExemptions(document["exempt"], settings.scope);
   settings.scope.apiGroups = document["apiGroups"].each(readApiGroup);
   if (matchesAny(settings.scope.apiGroups, "*")) {

@@ -18,7 +18,8 @@ struct SettingsFile {
   std::vector<PolicyPath> policyPaths{};
 };
 
-// Throws InputError.
+// The keys that a settings file shares with a test case. Both throw InputError.
+Settings readSettings(const Field& document);
 SettingsFile loadSettings(const Source& source);
 
 }  // namespace ownerguard

@@ -40,7 +40,7 @@ std::optional<Breach> judge(const Related& clause, const PolicyRule& rule, const
   const Write& write = input.write;
   const auto name = clause.object.name.name(write.object);
   // What the other object held at an earlier write is not known, so only the write that enters the match is judged.
-  if (!name || rule.match.matches(write, write.oldObject)) {
+  if (!name || write.origin == Origin::storage || rule.match.matches(write, write.oldObject)) {
     return {};
   }
   const ObjectAnswer answer = input.evidence.findNamed(clause.object.kind, write.ns, *name, true);

@@ -1,7 +1,5 @@
 #include "policies/model/evidence.h"
 
-#include <fmt/format.h>
-
 #include "policies/model/text.h"
 
 namespace ownerguard {
@@ -19,13 +17,15 @@ ResolvedOwner stateOf(const OwnerReference& owner, const ObjectAnswer& answer) {
 
 }  // namespace
 
-const KindAnswer& Evidence::kind(const KindQuery& query) {
+std::string UnknownLookup::describe() const { return printable(kind) + (name.empty() ? "" : ' ' + inQuotes(name)); }
+
+const KindAnswer& Evidence::kind(const KindQuery& query, const std::string& name) {
   const auto [entry, added] = kinds_.try_emplace(query);
   if (added) {
     entry->second = lookup_.kind(query);
-    if (entry->second.presence == Presence::unknown) {
-      count(Presence::unknown, "kind " + printable(query.kind), entry->second.why);
-    }
+  }
+  if (entry->second.presence == Presence::unknown && unanswered_.emplace(query, name).second) {
+    count(Presence::unknown, {query.kind, name, entry->second.why});
   }
   return entry->second;
 }
@@ -41,7 +41,7 @@ std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries
     std::vector<ObjectAnswer> answers = lookup_.find(unasked);
     for (std::size_t index = 0; index < unasked.size(); ++index) {
       const ObjectQuery& query = unasked[index];
-      count(answers[index].presence, printable(query.kind.kind) + ' ' + inQuotes(query.name), answers[index].why);
+      count(answers[index].presence, {query.kind.kind, query.name, answers[index].why});
       objects_[query] = std::move(answers[index]);
     }
   }
@@ -55,14 +55,14 @@ std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries
 
 ObjectAnswer Evidence::findAny(const ListQuery& query, const ObjectTest& test) {
   ObjectAnswer answer = lookup_.findAny(query, test);
-  count(answer.presence, "list of " + query.kind.kind, answer.why);
+  count(answer.presence, {query.kind.kind, "", answer.why});
   return answer;
 }
 
 Presence Evidence::permissionToDelete(const Write& write) {
   if (!permission_) {
     const ObjectAnswer answer = lookup_.permissionToDelete(write);
-    count(answer.presence, "permission to delete", answer.why);
+    count(answer.presence, {"SubjectAccessReview", "", answer.why});
     permission_ = answer.presence;
   }
   return *permission_;
@@ -72,7 +72,7 @@ std::optional<OwnerState> Evidence::kindProblem(const OwnerReference& owner, con
   if (owner.version().empty()) {
     return OwnerState::notServed;
   }
-  const KindAnswer& answer = kind(kindOf(owner));
+  const KindAnswer& answer = kind(kindOf(owner), owner.name);
   if (answer.presence != Presence::present) {
     return answer.presence == Presence::absent ? OwnerState::notServed : OwnerState::unknown;
   }
@@ -104,7 +104,7 @@ std::vector<ResolvedOwner> Evidence::resolve(const Owners& owners, const std::st
 
 ObjectAnswer Evidence::findNamed(const GroupKind& target, const std::string& ns, const std::string& name, bool whole) {
   const KindQuery query{target.group, "", target.kind};
-  const KindAnswer& served = kind(query);
+  const KindAnswer& served = kind(query, name);
   if (served.presence != Presence::present) {
     return {served.presence, served.why};
   }
@@ -114,9 +114,9 @@ ObjectAnswer Evidence::findNamed(const GroupKind& target, const std::string& ns,
   return find({{query, ns, name, "", Freshness::fresh, whole}}).front();
 }
 
-void Evidence::count(Presence presence, const std::string& subject, const std::string& why) {
+void Evidence::count(Presence presence, UnknownLookup ifUnknown) {
   if (presence == Presence::unknown) {
-    tally_.unknown.push_back(fmt::format("{}: {}", subject, why));
+    tally_.unknown.push_back(std::move(ifUnknown));
   } else {
     ++(presence == Presence::present ? tally_.present : tally_.absent);
   }

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,11 +29,19 @@ struct ResolvedOwner {
   std::shared_ptr<const StoredObject> object{};  // Set where the owner is live or terminating.
 };
 
+struct UnknownLookup {
+  std::string kind;
+  std::string name;  // Empty where the question was not about one object.
+  std::string why;
+
+  std::string describe() const;
+};
+
 // The lookups of one review, by answer.
 struct LookupTally {
   std::size_t present = 0;
   std::size_t absent = 0;
-  std::vector<std::string> unknown{};  // What was asked and why there is no answer.
+  std::vector<UnknownLookup> unknown{};
 };
 
 // What one review has learnt about the cluster. It asks each question once, so all rules see the same answer.
@@ -40,7 +49,8 @@ class Evidence {
  public:
   explicit Evidence(Lookup& lookup) : lookup_(lookup) {}
 
-  const KindAnswer& kind(const KindQuery& query);
+  // `name` is the object that the kind is wanted for, which goes unchecked if there is no answer.
+  const KindAnswer& kind(const KindQuery& query, const std::string& name = "");
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries);
   ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test);
   Presence permissionToDelete(const Write& write);
@@ -57,11 +67,12 @@ class Evidence {
   const LookupTally& tally() const { return tally_; }
 
  private:
-  void count(Presence presence, const std::string& subject, const std::string& why);
+  void count(Presence presence, UnknownLookup ifUnknown);
 
   Lookup& lookup_;
   std::map<KindQuery, KindAnswer> kinds_;
   std::map<ObjectQuery, ObjectAnswer> objects_;
+  std::set<std::pair<KindQuery, std::string>> unanswered_;
   std::optional<Presence> permission_;
   LookupTally tally_;
 };

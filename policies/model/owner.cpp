@@ -1,5 +1,7 @@
 #include "policies/model/owner.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -31,6 +33,21 @@ Owners readOwners(Value object) {
                       item["controller"].boolean(), item["blockOwnerDeletion"].boolean()});
   }
   return owners;
+}
+
+std::string toJson(const Owners& owners) {
+  const auto flag = [](const char* name, std::optional<bool> value) {
+    return value ? fmt::format(R"(,"{}":{})", name, *value) : "";
+  };
+  std::vector<std::string> references;
+  references.reserve(owners.size());
+  for (const OwnerReference& owner : owners) {
+    references.push_back(fmt::format(R"({{"apiVersion":{},"kind":{},"name":{},"uid":{}{}{}}})",
+                                     jsonString(owner.apiVersion), jsonString(owner.kind), jsonString(owner.name),
+                                     jsonString(owner.uid), flag("controller", owner.controller),
+                                     flag("blockOwnerDeletion", owner.blockOwnerDeletion)));
+  }
+  return '[' + join(references, ",") + ']';
 }
 
 bool holds(const Owners& owners, std::string_view uid) {

@@ -39,6 +39,7 @@ struct OwnerReference {
 using Owners = std::vector<OwnerReference>;
 
 Owners readOwners(Value object);
+std::string toJson(const Owners& owners);
 
 bool holds(const Owners& owners, std::string_view uid);
 

@@ -97,6 +97,10 @@ std::string firstFew(const std::vector<std::string>& parts, std::size_t shown) {
   return fmt::format("{} and {} more", join(first, ", "), parts.size() - shown);
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::optional<std::int64_t> parseInteger(std::string_view text) {
   std::int64_t value = 0;
   const char* const first = std::to_address(text.begin());

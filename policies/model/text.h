@@ -24,6 +24,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 // "a, b, c and 4 more"
 std::string firstFew(const std::vector<std::string>& parts, std::size_t shown = 3);
 
+// "1 object", "2 objects"
+std::string counted(std::size_t count, std::string_view noun);
+
 // The whole text as a decimal integer.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 

@@ -19,8 +19,8 @@ std::string_view Write::uid() const { return (oldObject.isSet() ? oldObject : ob
 bool Write::isVolumeClaim() const { return kind.group.empty() && kind.kind == "PersistentVolumeClaim"; }
 
 bool Write::canChangeOwners() const {
-  if (operation == Operation::remove) {
-    return false;
+  if (operation == Operation::remove || origin == Origin::storage) {
+    return operation != Operation::remove && subresource.empty();
   }
   // On /status the API server drops a custom resource's metadata, and restores a Pod's references.
   return subresource.empty() || (subresource == "status" && isBuiltIn(kind) && kind != GroupKind{"", "Pod"});
@@ -28,7 +28,8 @@ bool Write::canChangeOwners() const {
 
 bool Write::mayWriteStatus() const {
   // Every built-in kind that stores a status has the subresource.
-  return operation != Operation::remove && (subresource == "status" || (subresource.empty() && !isBuiltIn(kind)));
+  return operation != Operation::remove &&
+         (subresource == "status" || (subresource.empty() && !isBuiltIn(kind) && origin != Origin::storage));
 }
 
 bool Write::isTerminating() const { return oldObject["metadata"]["deletionTimestamp"].isSet(); }

@@ -11,6 +11,13 @@ namespace ownerguard {
 
 enum class Operation { create, update, remove };
 
+enum class Origin {
+  review,
+  file,     // A dry run. Even a new object may have a UID that others name.
+  storage,  // No write at all: a stored object, judged as an update that brings its owners or, through /status, its
+            // status.
+};
+
 struct User {
   std::string name{};
   std::vector<std::string> groups{};
@@ -34,6 +41,7 @@ struct Write {
   Value oldObject{};  // Missing on CREATE.
   Owners owners{};    // The object's references, with the repairs made so far.
   Owners oldOwners{};
+  Origin origin = Origin::review;
 
   // The object that the write is about: the stored one where there is no new one.
   Value subject() const { return operation == Operation::remove ? oldObject : object; }

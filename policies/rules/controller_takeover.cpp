@@ -26,6 +26,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kControllerTakeover{"controller-takeover", Mode::audit, Trigger::ownersChanged, check};
+const Rule kControllerTakeover{"controller-takeover", "A live controller is not replaced, unless a policy expects it.",
+                               Mode::audit, Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

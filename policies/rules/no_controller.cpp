@@ -26,6 +26,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kNoController{"no-controller", Mode::audit, Trigger::ownersChanged, check};
+const Rule kNoController{"no-controller", "An object with owners has a controller.", Mode::audit,
+                         Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

@@ -60,7 +60,8 @@ std::optional<std::size_t> findCycle(const RuleInput& input, const Owners& added
 
 std::optional<Fault> check(const RuleInput& input) {
   // Nothing can name the UID of an object that does not exist yet.
-  if (input.write.operation != Operation::update) {
+  if (input.write.uid().empty() ||
+      (input.write.operation == Operation::create && input.write.origin == Origin::review)) {
     return {};
   }
   // A stored owner that is named anew, at another version for instance, is no new edge.
@@ -83,6 +84,6 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kOwnerCycle{"owner-cycle", Mode::warn, Trigger::ownersChanged, check};
+const Rule kOwnerCycle{"owner-cycle", "Objects do not own each other.", Mode::warn, Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

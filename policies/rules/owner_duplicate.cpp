@@ -37,6 +37,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kOwnerDuplicate{"owner-duplicate", Mode::warn, Trigger::ownersChanged, check};
+const Rule kOwnerDuplicate{"owner-duplicate", "One UID appears once among the owners.", Mode::warn,
+                           Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

@@ -22,6 +22,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kOwnerKindUnknown{"owner-kind-unknown", Mode::warn, Trigger::ownersChanged, check};
+const Rule kOwnerKindUnknown{"owner-kind-unknown", "An owner's group, version and kind are served.", Mode::warn,
+                             Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

@@ -54,6 +54,7 @@ std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence) {
   return edit.drop.empty() ? std::nullopt : std::optional(edit);
 }
 
-const Rule kOwnerMissing{"owner-missing", Mode::deny, Trigger::ownersChanged, check};
+const Rule kOwnerMissing{"owner-missing", "A reference matches an object by namespace, kind, name and UID.", Mode::deny,
+                         Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

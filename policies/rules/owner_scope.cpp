@@ -22,6 +22,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kOwnerScope{"owner-scope", Mode::warn, Trigger::ownersChanged, check};
+const Rule kOwnerScope{"owner-scope", "A cluster-scoped object has no namespaced owner.", Mode::warn,
+                       Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

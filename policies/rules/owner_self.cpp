@@ -21,6 +21,6 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kOwnerSelf{"owner-self", Mode::deny, Trigger::ownersChanged, check};
+const Rule kOwnerSelf{"owner-self", "An object does not own itself.", Mode::deny, Trigger::ownersChanged, check};
 
 }  // namespace ownerguard

@@ -39,6 +39,7 @@ struct RuleInput {
 // A built-in rule. Its check is only called for writes that meet its trigger.
 struct Rule {
   std::string_view name;
+  std::string_view description;
   Mode defaultMode;
   Trigger trigger;
   std::optional<Fault> (*check)(const RuleInput&);

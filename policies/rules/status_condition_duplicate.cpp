@@ -27,6 +27,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kStatusConditionDuplicate{"status-condition-duplicate", Mode::warn, Trigger::statusChanged, check};
+const Rule kStatusConditionDuplicate{"status-condition-duplicate", "A list holds each condition type once.", Mode::warn,
+                                     Trigger::statusChanged, check};
 
 }  // namespace ownerguard

@@ -41,6 +41,7 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kStatusConditionRewound{.name = "status-condition-rewound",
+                                   .description = "A condition's lastTransitionTime does not go back.",
                                    .defaultMode = Mode::warn,
                                    .trigger = Trigger::statusChanged,
                                    .check = check,

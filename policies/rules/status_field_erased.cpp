@@ -58,6 +58,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kStatusFieldErased{"status-field-erased", Mode::audit, Trigger::statusChanged, check};
+const Rule kStatusFieldErased{"status-field-erased", "A status write keeps the fields that other managers wrote.",
+                              Mode::audit, Trigger::statusChanged, check};
 
 }  // namespace ownerguard

@@ -41,6 +41,7 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kStatusGenerationRewound{.name = "status-generation-rewound",
+                                    .description = "observedGeneration does not go back.",
                                     .defaultMode = Mode::deny,
                                     .trigger = Trigger::statusChanged,
                                     .check = check,

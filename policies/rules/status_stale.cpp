@@ -56,6 +56,8 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kStatusStale{"status-stale", Mode::deny, Trigger::staleStatus, check, Denial::conflict};
+const Rule kStatusStale{"status-stale", "A status write has no older resourceVersion than the stored object.",
+                        Mode::deny,     Trigger::staleStatus,
+                        check,          Denial::conflict};
 
 }  // namespace ownerguard

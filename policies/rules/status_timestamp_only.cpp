@@ -31,6 +31,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kStatusTimestampOnly{"status-timestamp-only", Mode::audit, Trigger::statusChanged, check};
+const Rule kStatusTimestampOnly{"status-timestamp-only", "A status write changes more than lastTransitionTime.",
+                                Mode::audit, Trigger::statusChanged, check};
 
 }  // namespace ownerguard

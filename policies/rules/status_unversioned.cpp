@@ -16,6 +16,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kStatusUnversioned{"status-unversioned", Mode::warn, Trigger::unversionedStatus, check};
+const Rule kStatusUnversioned{"status-unversioned", "A status PUT has a resourceVersion.", Mode::warn,
+                              Trigger::unversionedStatus, check};
 
 }  // namespace ownerguard

@@ -20,6 +20,8 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kTwoControllers{"two-controllers", Mode::deny, Trigger::severalControllers, check, Denial::invalid};
+const Rule kTwoControllers{
+    "two-controllers", "An object has at most one controller.", Mode::deny, Trigger::severalControllers, check,
+    Denial::invalid};
 
 }  // namespace ownerguard

@@ -74,10 +74,16 @@ Json webhook(const std::string& name, const std::string& path, const Scope& scop
           {"matchConditions", Json::array({matchCondition})}};
 }
 
-std::string configuration(const std::string& kind, const Json& webhooks) {
+std::string configuration(const std::string& kind, Json webhooks, const Endpoint& endpoint, const std::string& phase) {
+  if (!endpoint.probe.empty()) {
+    Json probe = webhook("probe", "/probe/" + phase, {}, endpoint,
+                         Json::array({rule({"CREATE"}, {""}, {"namespaces"})}), "true");
+    probe["objectSelector"]["matchLabels"][kProbeLabel] = endpoint.probe;
+    webhooks.push_back(std::move(probe));
+  }
   const Json object{{"apiVersion", "admissionregistration.k8s.io/v1"},
                     {"kind", kind},
-                    {"metadata", {{"name", "ownerguard"}, {"labels", {{"app.kubernetes.io/name", "ownerguard"}}}}},
+                    {"metadata", {{"name", endpoint.name}, {"labels", {{"app.kubernetes.io/name", "ownerguard"}}}}},
                     {"webhooks", webhooks}};
   return object.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -98,8 +104,8 @@ std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const E
   if (const Json rules = deleteRules(rulebook); !rules.empty()) {
     validating.push_back(webhook("delete", "/validate", scope, endpoint, rules, deleteCondition(rulebook)));
   }
-  return {configuration("MutatingWebhookConfiguration", Json::array({mutating})),
-          configuration("ValidatingWebhookConfiguration", validating)};
+  return {configuration("MutatingWebhookConfiguration", Json::array({mutating}), endpoint, "mutating"),
+          configuration("ValidatingWebhookConfiguration", validating, endpoint, "validating")};
 }
 
 }  // namespace ownerguard

@@ -16,7 +16,13 @@ struct Endpoint {
   std::string ca{};  // PEM
   std::string failurePolicy = "Ignore";
   int timeoutSeconds = 2;
+  std::string name = "ownerguard";  // Of both configurations.
+  // Where set, each configuration gets a webhook that sends Namespaces with this value of kProbeLabel to
+  // /probe/<phase>.
+  std::string probe{};
 };
+
+inline constexpr const char* kProbeLabel = "ownerguard.dev/probe";
 
 // The mutating and the validating webhook configuration, as JSON.
 std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const Endpoint& endpoint);

@@ -22,15 +22,8 @@ std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::erro
 // Sets the whole list in one operation, so the patch applies whatever the list was.
 Json patchFor(const Owners& owners) {
   Json operation{{"op", owners.empty() ? "remove" : "add"}, {"path", "/metadata/ownerReferences"}};
-  for (const OwnerReference& owner : owners) {
-    Json reference{{"apiVersion", owner.apiVersion}, {"kind", owner.kind}, {"name", owner.name}, {"uid", owner.uid}};
-    if (owner.controller) {
-      reference["controller"] = *owner.controller;
-    }
-    if (owner.blockOwnerDeletion) {
-      reference["blockOwnerDeletion"] = *owner.blockOwnerDeletion;
-    }
-    operation["value"].push_back(std::move(reference));
+  if (!owners.empty()) {
+    operation["value"] = Json::parse(toJson(owners));
   }
   return Json::array({operation});
 }

@@ -8,13 +8,22 @@
 // Each command returns its exit code, and throws for input that it cannot use.
 namespace ownerguard {
 
+// Which cluster, as kubectl takes it.
+struct ClusterFlags {
+  std::string kubeconfig{};
+  std::string context{};
+  std::string ns{};
+};
+
 struct ServeFlags {
-  std::string listen = ":8443";
-  std::string metricsListen = ":8080";
+  std::string listen{};
+  std::string metricsListen{};
   std::string certDir{};
   std::vector<std::string> certHosts{};
-  std::string kubeconfig{};
+  ClusterFlags cluster{};
   std::string serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount";
+  bool selfRegister = false;
+  std::string report{};
 };
 
 int serve(const ServeFlags& flags, SettingsFlags settings);
@@ -28,6 +37,50 @@ struct ManifestsFlags {
 };
 
 int manifests(const ManifestsFlags& flags, SettingsFlags settings);
+
+struct CheckFlags {
+  std::vector<std::string> files{};
+  std::vector<std::string> inventory{};
+  std::string old{};
+  std::string subresource{};
+  std::string user{};
+  std::vector<std::string> groups{};
+  ClusterFlags cluster{};
+  bool live = false;
+  std::string output = "text";
+};
+
+int check(const CheckFlags& flags, const SettingsFlags& settings);
+
+struct TestFlags {
+  std::vector<std::string> paths{};
+  std::string junit{};
+};
+
+int runTests(const TestFlags& flags, SettingsFlags settings);
+
+struct AuditFlags {
+  std::vector<std::string> dumps{};
+  ClusterFlags cluster{};
+  bool fix = false;
+  bool yes = false;
+  bool removeLastDeadOwner = false;
+  std::string output = "text";
+};
+
+int audit(const AuditFlags& flags, const SettingsFlags& settings);
+
+struct ImpactFlags {
+  std::string target{};
+  std::vector<std::string> dumps{};
+  ClusterFlags cluster{};
+  std::string cascade = "background";
+  std::string output = "tree";
+};
+
+int impact(const ImpactFlags& flags);
+
+int explain(const std::string& name, const SettingsFlags& settings);
 
 // Runs a parser on a flag's value, and names the flag in its error.
 template <typename Parse>

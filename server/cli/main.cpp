@@ -36,19 +36,100 @@ void addSettings(CLI::App& command, SettingsFlags& flags) {
   }
 }
 
+void addCluster(CLI::App& command, ClusterFlags& flags) {
+  addOption(command, "--kubeconfig", flags.kubeconfig, "FILE", "The cluster's kubeconfig");
+  addOption(command, "--context", flags.context, "NAME", "The kubeconfig's context to use");
+}
+
+void addDumps(CLI::App& command, std::vector<std::string>& dumps) {
+  addOption(command, "-f,--filename", dumps, "DUMP",
+            "Read `kubectl get -o yaml|json` output, or - for standard input, and no cluster")
+      ->excludes("--kubeconfig")
+      ->excludes("--context");
+}
+
+void addOutput(CLI::App& command, std::string& output, const std::vector<std::string>& formats) {
+  addOption(command, "-o,--output", output, "", "The format")->check(CLI::IsMember(formats))->capture_default_str();
+}
+
 CLI::App& addServe(CLI::App& app, ServeFlags& flags) {
   CLI::App& command = *app.add_subcommand("serve", "Run the admission webhook");
-  addOption(command, "--listen", flags.listen, "HOST:PORT", "HTTPS: /mutate and /validate")->capture_default_str();
-  addOption(command, "--metrics-listen", flags.metricsListen, "HOST:PORT", "HTTP: /healthz, /readyz and /metrics")
-      ->capture_default_str();
-  addOption(command, "--cert-dir", flags.certDir, "DIR", "Holds tls.crt, tls.key and ca.crt, which are made if absent")
-      ->required();
+  addOption(command, "--listen", flags.listen, "HOST:PORT", "HTTPS: /mutate and /validate (default :8443)");
+  addOption(command, "--metrics-listen", flags.metricsListen, "HOST:PORT",
+            "HTTP: /healthz, /readyz and /metrics (default :8080)");
+  addOption(command, "--cert-dir", flags.certDir, "DIR", "Holds tls.crt, tls.key and ca.crt, which are made if absent");
   addOption(command, "--cert-host", flags.certHosts, "NAME",
             "Another DNS name or address for a certificate that is made");
-  addOption(command, "--kubeconfig", flags.kubeconfig, "FILE", "The cluster to look owners up in; not needed in a pod");
+  addCluster(command, flags.cluster);
   addOption(command, "--service-account-dir", flags.serviceAccountDir, "DIR",
             "Where a pod's service account is mounted")
       ->capture_default_str();
+  command.add_flag("--register", flags.selfRegister,
+                   "Register with a local test control plane, failing closed, until stopped");
+  addOption(command, "--report", flags.report, "FILE",
+            "When stopped, write the findings here and exit 1 if there were any");
+  return command;
+}
+
+CLI::App& addCheck(CLI::App& app, CheckFlags& flags) {
+  CLI::App& command = *app.add_subcommand("check", "Judge manifests or recorded AdmissionReviews as the webhook would");
+  command.add_option("FILE,-f,--filename", flags.files, "Files, directories, or - for standard input")
+      ->required()
+      ->check(kNotEmpty);
+  addOption(command, "--inventory", flags.inventory, "PATH", "All the other objects that exist");
+  CLI::Option* const old =
+      addOption(command, "--old", flags.old, "FILE", "The stored objects, which makes the writes updates");
+  addOption(command, "--subresource", flags.subresource, "", "Write through this subresource")
+      ->check(CLI::IsMember({"status"}))
+      ->needs(old);
+  addOption(command, "--user", flags.user, "NAME", "Who writes");
+  addOption(command, "--group", flags.groups, "NAME", "A group of theirs");
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "For objects that name none");
+  addCluster(command, flags.cluster);
+  command.add_flag("--live", flags.live, "Look owners up in kubectl's current cluster");
+  addOutput(command, flags.output, {"text", "json"});
+  return command;
+}
+
+CLI::App& addTest(CLI::App& app, TestFlags& flags) {
+  CLI::App& command = *app.add_subcommand("test", "Run the Test cases in a directory against the policies beside them");
+  command.add_option("DIR", flags.paths, "Directories or files")->required()->check(kNotEmpty);
+  addOption(command, "--junit", flags.junit, "FILE", "Also write the results as JUnit XML");
+  return command;
+}
+
+CLI::App& addAudit(CLI::App& app, AuditFlags& flags) {
+  CLI::App& command = *app.add_subcommand("audit", "Find the faults that a cluster already holds");
+  addCluster(command, flags.cluster);
+  addDumps(command, flags.dumps);
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "Only this namespace");
+  command.add_flag("-A,--all-namespaces", "The whole cluster (the default)")->excludes("--namespace");
+  CLI::Option* const fix = command.add_flag("--fix", flags.fix, "Print a plan for what can safely be mended");
+  command.add_flag("--yes", flags.yes, "Apply that plan")->needs(fix)->excludes("--filename");
+  command
+      .add_flag("--remove-last-dead-owner", flags.removeLastDeadOwner,
+                "Also plan to keep objects whose owners are all gone")
+      ->needs(fix);
+  addOutput(command, flags.output, {"text", "json"});
+  return command;
+}
+
+CLI::App& addImpact(CLI::App& app, ImpactFlags& flags) {
+  CLI::App& command = *app.add_subcommand("impact", "Show what deleting an object would take with it");
+  command.add_option("OBJECT", flags.target, "KIND/NAME, such as sts/db")->required();
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "The object's namespace");
+  addCluster(command, flags.cluster);
+  addDumps(command, flags.dumps);
+  addOption(command, "--cascade", flags.cascade, "", "As for kubectl delete")
+      ->check(CLI::IsMember({"background", "foreground", "orphan"}))
+      ->capture_default_str();
+  addOutput(command, flags.output, {"tree", "json", "dot"});
+  return command;
+}
+
+CLI::App& addExplain(CLI::App& app, std::string& name) {
+  CLI::App& command = *app.add_subcommand("explain", "List the rules and policies, or describe one");
+  command.add_option("RULE", name, "A rule's or policy's name");
   return command;
 }
 
@@ -68,26 +149,46 @@ CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Checks and repairs owner references, and refuses status written from a stale read.", "ownerguard");
+  const bool isPlugin = argc > 0 && std::string_view(argv[0]).ends_with("kubectl-ownerguard");
+  CLI::App app("Checks and repairs owner references, and refuses status written from a stale read.",
+               isPlugin ? "kubectl ownerguard" : "ownerguard");
   app.set_version_flag("--version", "ownerguard " OWNERGUARD_VERSION);
   app.require_subcommand(0, 1);
   SettingsFlags settings;
   ServeFlags serveFlags;
   ManifestsFlags manifestsFlags;
-  CLI::App& serveCommand = addServe(app, serveFlags);
-  CLI::App& manifestsCommand = addManifests(app, manifestsFlags);
-  addSettings(serveCommand, settings);
-  addSettings(manifestsCommand, settings);
+  CheckFlags checkFlags;
+  TestFlags testFlags;
+  AuditFlags auditFlags;
+  ImpactFlags impactFlags;
+  std::string ruleName;
+  const std::vector<std::pair<CLI::App*, std::function<int()>>> commands{
+      {&addServe(app, serveFlags), [&] { return serve(serveFlags, settings); }},
+      {&addManifests(app, manifestsFlags), [&] { return manifests(manifestsFlags, settings); }},
+      {&addCheck(app, checkFlags), [&] { return check(checkFlags, settings); }},
+      {&addTest(app, testFlags), [&] { return runTests(testFlags, settings); }},
+      {&addAudit(app, auditFlags), [&] { return audit(auditFlags, settings); }},
+      {&addImpact(app, impactFlags), [&] { return impact(impactFlags); }},
+      {&addExplain(app, ruleName), [&] { return explain(ruleName, settings); }},
+  };
+  for (const auto& [command, action] : commands) {
+    if (command->get_name() != "impact") {
+      addSettings(*command, settings);
+    }
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kCouldNotRun;
   }
-  if (serveCommand.parsed()) {
-    return serve(serveFlags, settings);
-  }
-  if (manifestsCommand.parsed()) {
-    return manifests(manifestsFlags, settings);
+  for (const auto& [command, action] : commands) {
+    if (command->parsed()) {
+      const int code = action();
+      if (!std::cout.flush()) {
+        throw std::runtime_error("cannot write to standard output");
+      }
+      return code;
+    }
   }
   std::cerr << app.help();
   return kCouldNotRun;

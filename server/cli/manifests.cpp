@@ -61,9 +61,7 @@ int manifests(const ManifestsFlags& flags, SettingsFlags settings) {
   for (const std::string& json : webhookConfigurations(*rulebook, endpoint)) {
     documents.push_back(writeYaml(Document::parse(json).root()));
   }
-  if (!(std::cout << join(documents, "---\n") << std::flush)) {
-    throw std::runtime_error("cannot write to standard output");
-  }
+  std::cout << join(documents, "---\n");
   return 0;
 }
 

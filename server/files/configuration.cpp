@@ -13,28 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Hidden entries are skipped: a mounted ConfigMap holds each file again under `..data`.
-std::vector<std::string> policyFilesIn(const std::string& path) {
-  std::error_code error;
-  if (!fs::is_directory(path, error)) {
-    return {path};
-  }
-  std::vector<std::string> files;
-  for (fs::recursive_directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-    const std::string extension = lowerCase(entry->path().extension().string());
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
-      files.push_back(entry->path().string());
-    }
-  }
-  if (error) {
-    throw InputError(path + ": " + error.message());
-  }
-  std::ranges::sort(files);
-  return files;
-}
-
 std::string identityOf(const std::string& path) {
   std::error_code error;
   const fs::path canonical = fs::canonical(path, error);
@@ -63,50 +41,51 @@ ConfigurationFiles readConfiguration(const SettingsFlags& flags) {
   std::set<std::string> seen;
   const auto addPolicies = [&](const std::string& path, const std::string& origin) {
     try {
-      for (const std::string& file : policyFilesIn(path)) {
+      for (const std::string& file : filesIn(path)) {
         // The settings file may sit among the policies, and one file may be named twice.
         if ((file == path && file == flags.config) || seen.insert(identityOf(file)).second) {
           files.policies.push_back(readFile(file));
         }
       }
     } catch (const InputError& error) {
-      throw InputError(origin + ": " + error.what());
+      throw InputError(origin + error.what());
     }
   };
   if (!flags.config.empty()) {
     files.settings = readFile(flags.config);
     seen.insert(identityOf(flags.config));
     for (const auto& [path, origin] : loadSettings(files.settings).policyPaths) {
-      addPolicies(besideFile(flags.config, path), origin);
+      addPolicies(besideFile(flags.config, path), origin + ": ");
     }
   }
   for (const std::string& path : flags.policies) {
-    addPolicies(path, "--policies");
+    addPolicies(path, "");
   }
   return files;
 }
 
-std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const ConfigurationFiles& files) {
-  Settings settings = flags.config.empty() ? Settings() : loadSettings(files.settings).settings;
-  for (const std::string& mode : flags.modes) {
-    settings.modes.push_back(parseOverride<Mode>("--mode", mode, "off|audit|warn|deny", parseMode));
-  }
-  for (const std::string& repair : flags.repairs) {
-    settings.repairs.push_back(parseOverride<bool>("--repair", repair, "on|off", parseSwitch));
-  }
-  std::ranges::copy(flags.restoreUsers, std::back_inserter(settings.restoreUsers));
-  if (flags.observe || flags.strict) {
-    settings.observe = flags.observe;
-    settings.strict = flags.strict;
-  }
-  if (!flags.ownNamespace.empty() && !matchesAny(settings.scope.exemptNamespaces, flags.ownNamespace)) {
-    settings.scope.exemptNamespaces.push_back(flags.ownNamespace);
-  }
+std::vector<Policy> loadPolicies(const ConfigurationFiles& files) {
   std::vector<Policy> policies;
   for (const Source& source : files.policies) {
     std::ranges::move(loadPolicies(source), std::back_inserter(policies));
   }
-  return std::make_shared<const Rulebook>(std::move(settings), std::move(policies));
+  return policies;
+}
+
+std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const ConfigurationFiles& files) {
+  Settings given{.restoreUsers = flags.restoreUsers, .observe = flags.observe, .strict = flags.strict};
+  for (const std::string& mode : flags.modes) {
+    given.modes.push_back(parseOverride<Mode>("--mode", mode, "off|audit|warn|deny", parseMode));
+  }
+  for (const std::string& repair : flags.repairs) {
+    given.repairs.push_back(parseOverride<bool>("--repair", repair, "on|off", parseSwitch));
+  }
+  Settings settings = flags.config.empty() ? Settings() : loadSettings(files.settings).settings;
+  settings.overrideWith(given);
+  if (!flags.ownNamespace.empty() && !matchesAny(settings.scope.exemptNamespaces, flags.ownNamespace)) {
+    settings.scope.exemptNamespaces.push_back(flags.ownNamespace);
+  }
+  return std::make_shared<const Rulebook>(std::move(settings), loadPolicies(files));
 }
 
 }  // namespace ownerguard

@@ -28,8 +28,9 @@ struct ConfigurationFiles {
   bool operator==(const ConfigurationFiles&) const = default;
 };
 
-// Both throw InputError.
+// All three throw InputError.
 ConfigurationFiles readConfiguration(const SettingsFlags& flags);
+std::vector<Policy> loadPolicies(const ConfigurationFiles& files);
 std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const ConfigurationFiles& files);
 
 }  // namespace ownerguard

@@ -32,7 +32,12 @@ void logVerdict(const std::string& reviewUid, const Write& write, const Verdict&
          {{"rule", finding.rule}, {"mode", nameOf(finding.mode)}, {"message", finding.message}});
   }
   if (!verdict.lookups.unknown.empty()) {
-    line(Level::warning, "lookup unknown", {{"reason", firstFew(verdict.lookups.unknown)}});
+    std::vector<std::string> reasons;
+    reasons.reserve(verdict.lookups.unknown.size());
+    for (const UnknownLookup& unknown : verdict.lookups.unknown) {
+      reasons.push_back(unknown.describe() + ": " + unknown.why);
+    }
+    line(Level::warning, "lookup unknown", {{"reason", firstFew(reasons)}});
   }
 }
 
@@ -61,6 +66,9 @@ Verdict Webhook::judgeWrite(Phase phase, const Write& write, const HttpRequest& 
   Verdict verdict = judge(*rulebook_.load(), phase, write, lookup);
   const Instant now = Clock::now();
   patience_.apply(write, verdict, now);
+  if (record_ != nullptr) {
+    record_->add(write, verdict);
+  }
   if (const auto message = conflictLoops_.observe(write, verdict, now)) {
     const bool queued = events_.warn(write, "StatusConflictLoop", *message);
     log(Level::warning, "conflict loop",

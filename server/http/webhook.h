@@ -5,6 +5,7 @@
 
 #include "server/admission/conflict_loops.h"
 #include "server/admission/patience.h"
+#include "server/http/finding_record.h"
 #include "server/http/listener.h"
 #include "server/http/metrics.h"
 #include "server/kube/cluster_lookup.h"
@@ -16,8 +17,9 @@ namespace ownerguard {
 // Thread-safe.
 class Webhook {
  public:
-  Webhook(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics)
-      : rulebook_(std::move(rulebook)), cluster_(api), metrics_(metrics), events_(api) {}
+  // `record` may be null.
+  Webhook(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics, FindingRecord* record)
+      : rulebook_(std::move(rulebook)), cluster_(api), metrics_(metrics), record_(record), events_(api) {}
 
   HttpResponse answer(Phase phase, const HttpRequest& request);
 
@@ -31,6 +33,7 @@ class Webhook {
   std::atomic<std::shared_ptr<const Rulebook>> rulebook_;
   Cluster cluster_;
   Metrics& metrics_;
+  FindingRecord* record_;
   Patience patience_;
   ConflictLoops conflictLoops_;
   Events events_;

@@ -2,9 +2,29 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cctype>
 
 namespace ownerguard {
+
+std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& send, ApiRequest request,
+                        const std::function<bool(const Document& page, Value item)>& visit) {
+  // Whole objects can be large, and a reply has a size limit.
+  const std::string first = request.path + (request.metadataOnly ? "limit=500" : "limit=100");
+  for (request.path = first;;) {
+    const ApiResponse response = send(request);
+    const Value list = response.body.root();
+    if (!response.ok() || !list["kind"].text().ends_with("List")) {
+      return response.ok() ? "the API server's reply is no list" : response.failure;
+    }
+    const std::string_view next = list["metadata"]["continue"].text();
+    if (!std::ranges::all_of(list["items"].items(), [&](Value item) { return visit(response.body, item); }) ||
+        next.empty()) {
+      return "";
+    }
+    request.path = first + "&continue=" + urlEncode(next);
+  }
+}
 
 std::string urlEncode(std::string_view text) {
   std::string encoded;

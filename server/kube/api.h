@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,7 +12,8 @@ namespace ownerguard {
 
 struct ApiRequest {
   std::string path{};  // With its query, encoded.
-  std::string body{};  // JSON to POST. Empty for a GET.
+  std::string body{};
+  std::string method = "GET";  // PATCH sends a merge patch, and APPLY a server-side apply.
   bool metadataOnly = false;
 };
 
@@ -31,6 +33,11 @@ class Api {
   // Sends the requests side by side, and returns one response for each by the deadline, whatever the server does.
   virtual std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant deadline) = 0;
 };
+
+// Sends a list request, whose path ends in `?` or `&`, page by page until `visit` returns false. Returns the failure
+// that cut it short, or "".
+std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& send, ApiRequest request,
+                        const std::function<bool(const Document& page, Value item)>& visit);
 
 // Percent-encodes all but unreserved characters, for a path segment or a query value.
 std::string urlEncode(std::string_view text);

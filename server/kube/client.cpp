@@ -7,7 +7,6 @@ namespace {
 
 constexpr std::size_t kWorkers = 16;
 constexpr std::size_t kMaxQueued = 4096;
-constexpr std::chrono::seconds kTokenLifetime{60};
 
 ApiResponse late() { return {.failure = "the API server did not answer before the deadline"}; }
 
@@ -84,28 +83,27 @@ ApiResponse Client::perform(const Job& job, Connection& connection) {
   if (Clock::now() >= job.deadline) {
     return late();
   }
-  const std::string sent = token(false);
+  const std::string sent = token({});
   ApiResponse response = connection.exchange(job.request, sent, job.deadline);
   // The token may just have rotated, or the server closed an idle connection as we used it. Every request that we
   // send is safe to repeat.
-  const std::string current = token(response.status == 401);
+  const std::string current = response.status == 401 ? token(sent) : sent;
   if ((response.status == 0 || (response.status == 401 && current != sent)) && Clock::now() < job.deadline) {
     response = connection.exchange(job.request, current, job.deadline);
   }
   return response.status == 0 && Clock::now() >= job.deadline ? late() : response;
 }
 
-std::string Client::token(bool refused) {
+std::string Client::token(std::optional<std::string_view> refused) {
   const std::lock_guard lock(tokenMutex_);
-  if (!access_.tokenFile.empty() && (refused || Clock::now() - tokenReadAt_ > kTokenLifetime)) {
+  if (access_.renewToken && (refused == token_.text || Clock::now() > token_.expires)) {
     try {
-      token_ = readWord(access_.tokenFile);
-      tokenReadAt_ = Clock::now();
+      token_ = access_.renewToken();
     } catch (const InputError&) {
-      return token_;  // The file is being replaced, and the old token is still the best that we have.
+      return token_.text;  // The old one is still the best that we have.
     }
   }
-  return token_;
+  return token_.text;
 }
 
 }  // namespace ownerguard

@@ -32,13 +32,13 @@ class Client : public Api {
 
   void work();
   ApiResponse perform(const Job& job, Connection& connection);
-  std::string token(bool refused);
+  // Renews it first if it has expired, or is the one that was just refused.
+  std::string token(std::optional<std::string_view> refused);
 
   const ClusterAccess access_;
 
   std::mutex tokenMutex_;
-  std::string token_;
-  Instant tokenReadAt_ = Clock::now();
+  Token token_;
 
   std::mutex mutex_;
   std::condition_variable wake_;

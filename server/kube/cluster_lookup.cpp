@@ -132,22 +132,18 @@ ObjectAnswer ClusterLookup::findAny(const ListQuery& query, const ObjectTest& te
   if (served.answer.presence != Presence::present) {
     return {served.answer.presence, served.answer.why};
   }
-  const std::string path = served.collection(query.ns) + "?limit=500&labelSelector=" + urlEncode(query.selector.text());
-  std::string next;
-  do {
-    const ApiRequest request{.path = next.empty() ? path : path + "&continue=" + urlEncode(next), .metadataOnly = true};
-    const ApiResponse response = cluster_.api.send({request}, window_.deadline).front();
-    if (!response.ok()) {
-      return {Presence::unknown, response.failure};
-    }
-    for (const Value item : response.body.root()["items"].items()) {
-      if (auto object = readObject(served, item, false); query.selector.selects(item) && test(*object)) {
-        return {.presence = Presence::present, .object = std::move(object)};
-      }
-    }
-    next = response.body.root()["metadata"]["continue"].string();
-  } while (!next.empty());
-  return {Presence::absent};
+  ObjectAnswer answer{Presence::absent};
+  const std::string failure =
+      listInPages([&](const ApiRequest& request) { return cluster_.api.send({request}, window_.deadline).front(); },
+                  {.path = served.collection(query.ns) + "?labelSelector=" + urlEncode(query.selector.text()) + '&',
+                   .metadataOnly = true},
+                  [&](const Document&, Value item) {
+                    if (auto object = readObject(served, item, false); query.selector.selects(item) && test(*object)) {
+                      answer = {.presence = Presence::present, .object = std::move(object)};
+                    }
+                    return !answer.object;
+                  });
+  return failure.empty() ? answer : ObjectAnswer{Presence::unknown, failure};
 }
 
 ObjectAnswer ClusterLookup::permissionToDelete(const Write& write) {
@@ -160,7 +156,8 @@ ObjectAnswer ClusterLookup::permissionToDelete(const Write& write) {
       jsonString(write.kind.group), jsonString(write.version), jsonString(write.resource), jsonString(write.ns),
       jsonString(write.name));
   const ApiResponse response =
-      cluster_.api.send({{"/apis/authorization.k8s.io/v1/subjectaccessreviews", review}}, window_.deadline).front();
+      cluster_.api.send({{"/apis/authorization.k8s.io/v1/subjectaccessreviews", review, "POST"}}, window_.deadline)
+          .front();
   if (!response.ok()) {
     return {Presence::unknown, response.failure};
   }

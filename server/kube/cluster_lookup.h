@@ -10,7 +10,8 @@ namespace ownerguard {
 
 // What all reviews share of a live cluster.
 struct Cluster {
-  explicit Cluster(Api& server) : api(server), discovery(server) {}
+  explicit Cluster(Api& server, Discovery::Rate rate = Discovery::Rate::limited)
+      : api(server), discovery(server, rate) {}
 
   Api& api;
   Discovery discovery;

@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-constexpr std::size_t kMaxResponseBytes = 16UL << 20U;
+constexpr std::size_t kMaxResponseBytes = 256UL << 20U;
 constexpr const char* kJson = "application/json";
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -74,9 +74,18 @@ ApiResponse Connection::exchange(const ApiRequest& request, const std::string& t
   if (!token.empty()) {
     headers.emplace("Authorization", "Bearer " + token);
   }
-  const std::string path = access_.server.path + request.path;
-  const httplib::Result result =
-      request.body.empty() ? client_->Get(path, headers) : client_->Post(path, headers, request.body, kJson);
+  if (!request.body.empty()) {
+    const char* const patch =
+        request.method == "APPLY" ? "application/apply-patch+yaml" : "application/merge-patch+json";
+    headers.emplace("Content-Type", request.method == "POST" ? kJson : patch);
+  }
+  httplib::Request message;
+  message.method = request.method == "APPLY" ? "PATCH" : request.method;
+  message.path = access_.server.path + request.path;
+  message.headers = std::move(headers);
+  message.body = request.body;
+  message.start_time_ = Clock::now();  // The overall timeout counts from here.
+  const httplib::Result result = client_->send(message);
   if (!result) {
     return {.failure = "cannot reach the API server at " + access_.server.address.text() + ": " +
                        httplib::to_string(result.error())};

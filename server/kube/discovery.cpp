@@ -51,7 +51,10 @@ Discovery::Page Discovery::readPage(const std::string& path, Value body, Instant
       const KindAnswer answer{.presence = Presence::present,
                               .namespaced = resource["namespaced"].boolean().value_or(false),
                               .hasStatusSubresource = names.contains(plural + "/status")};
-      page.resources.push_back({answer, body["groupVersion"].string(), resource["kind"].string(), path, plural});
+      const std::vector<std::string> verbs = resource["verbs"].strings();
+      page.resources.push_back({answer, body["groupVersion"].string(), resource["kind"].string(), path, plural,
+                                resource["shortNames"].strings(),
+                                std::ranges::count(verbs, "list") > 0 && std::ranges::count(verbs, "delete") > 0});
     }
   }
   return page;
@@ -74,28 +77,35 @@ void Discovery::forget(const ApiResource& resource) {
   }
 }
 
-ApiResource Discovery::search(const KindQuery& query, const Window& window, Freshness freshness) {
+Discovery::Served Discovery::served(const KindQuery& query, const Window& window, Freshness freshness) {
   const std::string group = query.group.empty() ? "/api" : "/apis/" + query.group;
   std::vector<std::string> versions{query.version.empty() ? "v1" : query.version};
   if (query.version.empty() && !query.group.empty()) {
     const Fetched fetched = fetch(group, window, freshness);
     if (!fetched.page) {
-      return without(Presence::unknown, fetched.failure);
+      return {.failure = fetched.failure};
     }
     versions = fetched.page->versions;
   }
-  ApiResource result = without(Presence::absent);
+  Served result;
   for (const std::string& version : versions) {
-    const Fetched fetched = fetch(group + '/' + urlEncode(version), window, freshness);
-    if (!fetched.page) {
-      result = without(Presence::unknown, fetched.failure);
-      continue;
-    }
-    if (const auto found = findKind(fetched.page->resources, query.kind)) {
-      return *found;
+    if (Fetched fetched = fetch(group + '/' + urlEncode(version), window, freshness); fetched.page) {
+      result.pages.push_back(std::move(fetched.page));
+    } else {
+      result.failure = fetched.failure;
     }
   }
   return result;
+}
+
+ApiResource Discovery::search(const KindQuery& query, const Window& window, Freshness freshness) {
+  const Served versions = served(query, window, freshness);
+  for (const auto& page : versions.pages) {
+    if (const auto found = findKind(page->resources, query.kind)) {
+      return *found;
+    }
+  }
+  return without(versions.failure.empty() ? Presence::absent : Presence::unknown, versions.failure);
 }
 
 Discovery::Fetched Discovery::fetch(const std::string& path, const Window& window, Freshness freshness) {
@@ -120,7 +130,7 @@ Discovery::Fetched Discovery::fetch(const std::string& path, const Window& windo
     return {slot->page};
   }
   const Instant now = Clock::now();
-  if (!slot->rate.take(now) || !rate_.take(now)) {
+  if (limited_ && (!slot->rate.take(now) || !rate_.take(now))) {
     return {fallback, "discovery of " + path + " is at its rate limit" +
                           (slot->failure.empty() ? "" : " after: " + slot->failure)};
   }

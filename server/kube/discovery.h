@@ -26,6 +26,9 @@ struct ApiResource {
   std::string root{};    // Such as /apis/apps/v1.
   std::string plural{};  // Empty for a kind that can have no objects.
 
+  std::vector<std::string> shortNames{};
+  bool isStored = false;  // It can be listed and deleted, unlike a review or a metric.
+
   // The collection in `ns`; the whole cluster's where that is empty or the kind has no namespaces.
   std::string collection(const std::string& ns) const;
 };
@@ -34,7 +37,24 @@ struct ApiResource {
 // aggregated API affects only its own kinds. Thread-safe.
 class Discovery {
  public:
-  explicit Discovery(Api& api) : api_(api) {}
+  enum class Rate { limited, unlimited };
+
+  // One discovery document: a group's versions, or a version's resources. Empty where it is not served.
+  struct Page {
+    Instant requestedAt{};
+    std::vector<std::string> versions{};
+    std::vector<ApiResource> resources{};
+  };
+
+  struct Served {
+    std::vector<std::shared_ptr<const Page>> pages{};  // The preferred version first.
+    std::string failure{};                             // Set where some are missing.
+  };
+
+  Discovery(Api& api, Rate rate) : api_(api), limited_(rate == Rate::limited) {}
+
+  // The resources of the query's version, or of every version of its group. Its kind plays no part.
+  Served served(const KindQuery& query, const Window& window, Freshness freshness);
 
   // A kind is absent only by a read made after the review arrived. Where the rate limit forbids one, it is unknown.
   ApiResource resolve(const KindQuery& query, const Window& window);
@@ -43,13 +63,6 @@ class Discovery {
   void forget(const ApiResource& resource);
 
  private:
-  // One discovery document: a group's versions, or a version's resources. Empty where it is not served.
-  struct Page {
-    Instant requestedAt{};
-    std::vector<std::string> versions{};
-    std::vector<ApiResource> resources{};
-  };
-
   struct Slot {
     std::timed_mutex fetching;  // Held during a request, so that concurrent reviews share it.
     std::shared_ptr<const Page> page;
@@ -68,6 +81,7 @@ class Discovery {
   Fetched fetch(const std::string& path, const Window& window, Freshness freshness);
 
   Api& api_;
+  bool limited_;
   std::mutex mutex_;  // Guards the table, the rates and each slot's page.
   LruTable<std::shared_ptr<Slot>> slots_{2048};
   TokenBucket rate_{200, std::chrono::milliseconds(50)};

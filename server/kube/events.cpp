@@ -25,7 +25,8 @@ ApiRequest eventRequest(const Write& write, const std::string& reason, const std
           R"("involvedObject":{{"apiVersion":{3},"kind":{4},"namespace":{5},"name":{6},"uid":{7}}},"count":1,)"
           R"("source":{{"component":"ownerguard"}},"firstTimestamp":"{8:%FT%TZ}","lastTimestamp":"{8:%FT%TZ}"}})",
           jsonString(name), jsonString(reason), jsonString(message), jsonString(write.apiVersion()),
-          jsonString(write.kind.kind), jsonString(write.ns), jsonString(write.name), jsonString(write.uid()), now)};
+          jsonString(write.kind.kind), jsonString(write.ns), jsonString(write.name), jsonString(write.uid()), now),
+      "POST"};
 }
 
 }  // namespace

@@ -6,9 +6,9 @@ import json
 import stat
 
 import pytest
+from commands import failure
 from reviews import ORPHAN, answer, connect, post, review_of
 
-from testbed.guard import ownerguard
 from testbed.objects import CONFIG_MAP, new
 
 PLAIN = new(CONFIG_MAP, "default", "plain")
@@ -76,12 +76,6 @@ def test_connections_that_open_together_and_stay_open_are_all_served(server):
         assert server.stop() == 0
 
 
-def failure(*arguments):
-    result = ownerguard(*arguments)
-    assert (result.returncode, result.stdout) == (2, "")
-    return result.stderr
-
-
 @pytest.fixture
 def serving(plane, tmp_path):
     """Arguments that would start a server, less any that the test gives itself."""
@@ -106,7 +100,7 @@ def serving(plane, tmp_path):
         (["--repair", "clickhouse-volume-owner"], "expected NAME=on|off"),
         (["--observe", "--strict"], "excludes"),
         (["--listen", "8443"], '--listen: "8443" is not HOST:PORT'),
-        (["--policies", "absent.yaml"], "--policies: absent.yaml: No such file"),
+        (["--policies", "absent.yaml"], "absent.yaml: No such file"),
         (["--config", ""], "--config: is empty"),
         (["--kubeconfig", "absent"], "absent: No such file"),
         (["--frobnicate"], "--frobnicate"),

@@ -10,23 +10,11 @@
 namespace ownerguard::test {
 namespace {
 
-std::string flag(const char* name, std::optional<bool> value) {
-  return value ? fmt::format(R"(,"{}":{})", name, *value) : "";
-}
-
 std::string members(const std::string& text) { return text.empty() ? "" : ',' + text; }
 
 }  // namespace
 
 std::string Object::json() const {
-  std::vector<std::string> references;
-  references.reserve(owners.size());
-  for (const OwnerReference& owner : owners) {
-    references.push_back(fmt::format(R"({{"apiVersion":{},"kind":{},"name":{},"uid":{}{}{}}})",
-                                     jsonString(owner.apiVersion), jsonString(owner.kind), jsonString(owner.name),
-                                     jsonString(owner.uid), flag("controller", owner.controller),
-                                     flag("blockOwnerDeletion", owner.blockOwnerDeletion)));
-  }
   std::vector<std::string> pairs;
   pairs.reserve(labels.size());
   for (const auto& [key, value] : labels) {
@@ -35,7 +23,7 @@ std::string Object::json() const {
   return fmt::format(
       R"({{"apiVersion":"{}","kind":"{}","metadata":{{"name":{},"namespace":"{}","uid":{},"resourceVersion":"{}","labels":{{{}}}{}{}{}}}{}}})",
       apiVersion, kind, jsonString(name), ns, jsonString(uid()), resourceVersion, join(pairs, ","),
-      owners.empty() ? "" : R"(,"ownerReferences":[)" + join(references, ",") + ']',
+      owners.empty() ? "" : R"(,"ownerReferences":)" + toJson(owners),
       terminating ? R"(,"deletionTimestamp":"2026-01-01T00:00:00Z")" : "", members(metadata), members(fields));
 }
 
@@ -63,7 +51,7 @@ Object database(std::string name) {
   return {.apiVersion = "example.com/v1", .kind = "Database", .name = std::move(name), .metadata = R"("generation":3)"};
 }
 
-KindAnswer Inventory::kind(const KindQuery& query) {
+KindAnswer FakeCluster::kind(const KindQuery& query) {
   if (query.kind == "Unserved" || query.version == "v0") {
     return {Presence::absent};
   }
@@ -72,7 +60,7 @@ KindAnswer Inventory::kind(const KindQuery& query) {
           .hasStatusSubresource = query.kind != "Note"};
 }
 
-std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& queries) {
+std::vector<ObjectAnswer> FakeCluster::find(const std::vector<ObjectQuery>& queries) {
   std::vector<ObjectAnswer> answers;
   for (const ObjectQuery& query : queries) {
     asked.push_back(query);
@@ -93,7 +81,7 @@ std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& querie
   return answers;
 }
 
-ObjectAnswer Inventory::findAny(const ListQuery& query, const ObjectTest& test) {
+ObjectAnswer FakeCluster::findAny(const ListQuery& query, const ObjectTest& test) {
   if (unreadableKinds.contains(query.kind.kind)) {
     return {Presence::unknown, "timed out"};
   }
@@ -107,7 +95,7 @@ ObjectAnswer Inventory::findAny(const ListQuery& query, const ObjectTest& test) 
   return {Presence::absent};
 }
 
-ObjectAnswer Inventory::permissionToDelete(const Write&) { return {mayDelete}; }
+ObjectAnswer FakeCluster::permissionToDelete(const Write&) { return {mayDelete}; }
 
 std::string Result::summary() const {
   std::vector<std::string> parts;

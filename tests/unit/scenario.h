@@ -34,8 +34,8 @@ struct Object {
 Object configMap(std::string name);
 Object database(std::string name = "orders");
 
-// A cluster that holds exactly what a test put in it.
-class Inventory : public Lookup {
+// A cluster that holds exactly what a test put in it, and can fail to answer.
+class FakeCluster : public Lookup {
  public:
   std::vector<Object> objects;
   std::set<std::string> unreadableKinds;
@@ -59,7 +59,7 @@ struct Result {
 
 // Sends writes through both phases as the API server would: from the review's JSON, and with the patch applied between.
 struct Scenario {
-  Inventory cluster{};
+  FakeCluster cluster{};
   Settings settings{};
   std::string policies{};  // YAML
   std::string user = "operator";

@@ -1,0 +1,38 @@
+apiVersion: ownerguard.dev/v1
+kind: Test
+inventory:
+  - {apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: {name: node-1, uid: uid-machine}}
+  - {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfig, metadata: {name: node-1, uid: uid-config}}
+cases:
+  - name: the Machine is made a second controller of the bootstrap Secret
+    object:
+      <<: &secret {apiVersion: v1, kind: Secret, type: cluster.x-k8s.io/secret, data: {value: eA==}}
+      metadata:
+        name: node-1
+        ownerReferences:
+          - &machine {apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, name: node-1, uid: uid-machine, controller: true}
+          - &config
+            apiVersion: bootstrap.cluster.x-k8s.io/v1beta2
+            kind: KubeadmConfig
+            name: node-1
+            uid: uid-config
+            controller: true
+    expect: &repaired
+      findings: [{rule: cluster-api-bootstrap-secret, mode: repaired}]
+      owners: [*config]
+
+  - name: the Machine alone gives way to the KubeadmConfig
+    object: {<<: *secret, metadata: {name: node-1, ownerReferences: [*machine]}}
+    expect: *repaired
+
+  - name: with no KubeadmConfig of that name the Secret is refused
+    object: {<<: *secret, metadata: {name: node-2, ownerReferences: [*machine]}}
+    expect: {findings: [{rule: cluster-api-bootstrap-secret, mode: deny, message: does not exist}]}
+
+  - name: the right chain passes
+    object: {<<: *secret, metadata: {name: node-1, ownerReferences: [*config, {<<: *machine, controller: false}]}}
+    expect: {findings: []}
+
+  - name: a Secret of another type may belong to a Machine
+    object: {<<: *secret, type: Opaque, metadata: {name: node-1, ownerReferences: [*machine]}}
+    expect: {findings: []}

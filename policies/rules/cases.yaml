@@ -1,0 +1,127 @@
+# One example of each built-in rule. `ownerguard explain` shows them, and the tests replay them on a real API server.
+apiVersion: ownerguard.dev/v1
+kind: Test
+inventory:
+  - {apiVersion: example.com/v1, kind: Database, metadata: {name: orders, uid: uid-orders}}
+  - {apiVersion: example.com/v1, kind: Database, metadata: {name: billing, uid: uid-billing}}
+cases:
+  - name: a Secret with one live controller
+    object:
+      <<: &secret {apiVersion: v1, kind: Secret}
+      metadata:
+        name: credentials
+        ownerReferences: [&orders {apiVersion: example.com/v1, kind: Database, name: orders, uid: uid-orders, controller: true}]
+    expect: {findings: []}
+
+  - name: two operators both claim a Secret
+    object:
+      <<: *secret
+      metadata:
+        name: credentials
+        ownerReferences: [*orders, &billing {<<: *orders, name: billing, uid: uid-billing}]
+    expect: {findings: [{rule: two-controllers, mode: deny}]}
+
+  - name: an owner is added without the controller flag
+    object: {<<: *secret, metadata: {name: credentials, ownerReferences: [&plain {<<: *orders, controller: false}]}}
+    expect: {findings: [{rule: no-controller, mode: audit}]}
+
+  - name: a Secret is restored with the UID that its owner had before
+    object: &restored {<<: *secret, metadata: {name: credentials, ownerReferences: [{<<: *orders, uid: old-uid}]}}
+    expect: {findings: [{rule: owner-missing, mode: deny, message: another UID}]}
+
+  - name: a restore tool's dead reference is stripped
+    settings: {restoreUsers: [velero]}
+    user: {name: velero}
+    object: *restored
+    expect: {findings: [{rule: owner-missing, mode: repaired}], owners: []}
+
+  - name: a reference names a version that is no longer served
+    object:
+      <<: *secret
+      metadata:
+        name: credentials
+        ownerReferences: [{apiVersion: apps/v1beta1, kind: StatefulSet, name: db, uid: uid-db, controller: true}]
+    expect: {findings: [{rule: owner-kind-unknown, mode: warn}]}
+
+  - name: a ClusterRole is owned by a namespaced resource
+    object: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: orders, ownerReferences: [*orders]}}
+    expect: {findings: [{rule: owner-scope, mode: warn}]}
+
+  - name: one owner is listed with and without the controller flag
+    object: {<<: *secret, metadata: {name: credentials, ownerReferences: [*orders, *plain]}}
+    expect: {findings: [{rule: owner-duplicate, mode: warn}]}
+
+  - name: a Secret is made its own owner
+    oldObject: &unowned {<<: *secret, metadata: {name: credentials, uid: uid-credentials}}
+    object:
+      <<: *secret
+      metadata:
+        name: credentials
+        ownerReferences: [&credentials {<<: *secret, name: credentials, uid: uid-credentials, controller: true}]
+    expect: {findings: [{rule: owner-self, mode: deny}]}
+
+  - name: a Secret is given to the ConfigMap that it owns
+    inventory: [{apiVersion: v1, kind: ConfigMap, metadata: {name: config, uid: uid-config, ownerReferences: [*credentials]}}]
+    oldObject: *unowned
+    object:
+      <<: *secret
+      metadata:
+        name: credentials
+        ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: config, uid: uid-config, controller: true}]
+    expect: {findings: [{rule: owner-cycle, mode: warn}]}
+
+  - name: a Secret is taken from a controller that still exists
+    oldObject: {<<: *secret, metadata: {name: credentials, ownerReferences: [*orders]}}
+    object: {<<: *secret, metadata: {name: credentials, ownerReferences: [*billing]}}
+    expect: {findings: [{rule: controller-takeover, mode: audit}]}
+
+  - name: a status is written from a read that another writer has overtaken
+    subresource: status
+    oldObject:
+      <<: &database {apiVersion: example.com/v1, kind: Database, metadata: {name: stock}}
+      metadata: {name: stock, resourceVersion: "8"}
+      status: {phase: Ready}
+    object: {<<: *database, metadata: {name: stock, resourceVersion: "7"}, status: {phase: Creating}}
+    expect: {findings: [{rule: status-stale, mode: deny, message: status.phase}]}
+
+  - name: a status is built from scratch and sent with no version
+    subresource: status
+    oldObject: {apiVersion: v1, kind: Service, metadata: {name: db, resourceVersion: "8"}, spec: {clusterIP: None}}
+    object: {apiVersion: v1, kind: Service, metadata: {name: db}, status: {loadBalancer: {}}}
+    expect: {findings: [{rule: status-unversioned, mode: warn}]}
+
+  - name: a former leader patches in what it saw at generation 1
+    subresource: status
+    oldObject: {<<: *database, metadata: {name: stock, generation: 2}, status: {observedGeneration: 2}}
+    object: {<<: *database, status: {observedGeneration: 1}}
+    expect: {findings: [{rule: status-generation-rewound, mode: deny}]}
+
+  - name: an old copy of a status is written under a fresh version
+    subresource: status
+    oldObject: &ready-database
+      <<: *database
+      status: {conditions: [&ready {type: Ready, status: "True", lastTransitionTime: "2026-01-01T10:05:00Z"}]}
+    object: {<<: *database, status: {conditions: [{type: Ready, status: "False", lastTransitionTime: "2026-01-01T10:00:00Z"}]}}
+    expect: {findings: [{rule: status-condition-rewound, mode: warn}]}
+
+  - name: a condition is appended on every reconcile
+    subresource: status
+    oldObject: *ready-database
+    object: {<<: *database, status: {conditions: [*ready, *ready]}}
+    expect: {findings: [{rule: status-condition-duplicate, mode: warn}]}
+
+  - name: one controller replaces a status that another contributes to
+    subresource: status
+    options: {fieldManager: database-operator}
+    oldObject:
+      <<: *database
+      metadata: {name: stock, managedFields: [{manager: dns-operator, fieldsV1: {"f:status": {"f:host": {}}}}]}
+      status: {host: stock.example.com}
+    object: {<<: *database, status: {phase: Ready}}
+    expect: {findings: [{rule: status-field-erased, mode: audit}]}
+
+  - name: a condition gets a fresh time on every reconcile
+    subresource: status
+    oldObject: *ready-database
+    object: {<<: *database, status: {conditions: [{<<: *ready, lastTransitionTime: "2026-01-01T10:05:01Z"}]}}
+    expect: {findings: [{rule: status-timestamp-only, mode: audit}]}

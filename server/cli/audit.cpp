@@ -1,0 +1,95 @@
+#include "server/graph/audit.h"
+
+#include <algorithm>
+
+#include "policies/model/text.h"
+#include "server/cli/commands.h"
+#include "server/cli/progress.h"
+#include "server/graph/sweep.h"
+
+namespace ownerguard {
+namespace {
+
+// For each fix: "planned", "applied", or why it failed.
+using Outcomes = std::vector<std::string>;
+
+void printText(const AuditFlags& flags, const Audit& audit, const Outcomes& outcomes,
+               const std::vector<Unchecked>& unchecked) {
+  for (const Reported& reported : audit.findings) {
+    printFinding(std::cout, reported);
+  }
+  for (std::size_t index = 0; index < audit.fixes.size(); ++index) {
+    const Audit::Fix& fix = audit.fixes[index];
+    std::cout << fmt::format("fix for {}: {}\n", fix.subject.locate(), outcomes[index]);
+    for (const std::string& step : fix.steps) {
+      std::cout << "    " << printable(step, 2048) << '\n';
+    }
+    printDiff(std::cout, fix.before, fix.after);
+  }
+  printUnchecked(std::cout, unchecked);
+  std::cout << fmt::format("Audited {} ({} more are exempt): {}. {} unchecked.\n", counted(audit.judged, "object"),
+                           audit.exempt, countFindings(audit.findings), unchecked.size());
+  if (flags.fix && !flags.yes) {
+    std::cout << (audit.fixes.empty() ? "There is nothing that can safely be fixed.\n"
+                                      : "Nothing was changed. On a live cluster, --yes applies this plan.\n");
+  }
+}
+
+void printJson(const Audit& audit, const Outcomes& outcomes, const std::vector<Unchecked>& unchecked) {
+  JsonReport report(std::cout);
+  report.findings(audit.findings);
+  report.list("fixes");
+  for (std::size_t index = 0; index < audit.fixes.size(); ++index) {
+    const Audit::Fix& fix = audit.fixes[index];
+    report.item(fmt::format(R"({}, "steps": {}, "ownerReferences": {}, "outcome": {})", fix.subject.jsonMembers(),
+                            jsonList(fix.steps), toJson(fix.after), jsonString(outcomes[index])));
+  }
+  report.finish(unchecked);
+}
+
+}  // namespace
+
+int audit(const AuditFlags& flags, const SettingsFlags& settings) {
+  const auto rulebook = makeRulebook(settings, readConfiguration(settings));
+  std::unique_ptr<LiveCluster> cluster;
+  if (flags.dumps.empty()) {
+    cluster = std::make_unique<LiveCluster>(loadKubeconfig(flags.cluster.kubeconfig, flags.cluster.context));
+  }
+  Audit audit(*rulebook, cluster.get(), {flags.cluster.ns, flags.fix, flags.removeLastDeadOwner});
+  std::size_t objects = 0;
+  const auto add = [&](const Manifest& manifest) {
+    ++objects;
+    audit.add(manifest);
+  };
+  std::vector<Unchecked> unchecked;
+  if (cluster) {
+    const Sweep sweep{flags.cluster.ns, [&](const ApiResource& resource) { return audit.needsWholeObjects(resource); },
+                      Progress()};
+    sweep.run(*cluster, cluster->resources(unchecked), add, unchecked);
+  }
+  for (const std::string& dump : flags.dumps) {
+    readManifests(dump, add);
+  }
+  // Most likely the command that was to make the dump failed.
+  if (objects == 0 && !cluster) {
+    throw InputError(join(flags.dumps, ", ") + ": there is no object to audit");
+  }
+  audit.judgeOwners();
+  std::ranges::copy(audit.unchecked, std::back_inserter(unchecked));
+
+  Outcomes outcomes(audit.fixes.size(), "planned");
+  bool failed = false;
+  for (std::size_t index = 0; flags.yes && index < outcomes.size(); ++index) {
+    const std::string failure = audit.apply(audit.fixes[index]);
+    outcomes[index] = failure.empty() ? "applied" : "failed: " + failure;
+    failed = failed || !failure.empty();
+  }
+  if (flags.output == "json") {
+    printJson(audit, outcomes, unchecked);
+  } else {
+    printText(flags, audit, outcomes, unchecked);
+  }
+  return failed ? 2 : exitCodeFor(audit.findings);
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iostream>
+#include <sstream>
+
+#include "policies/model/text.h"
+#include "policies/packs/packs.h"
+#include "server/cases/test_case.h"
+#include "server/cli/commands.h"
+#include "server/files/write_yaml.h"
+#include "server/report.h"
+
+namespace ownerguard {
+namespace {
+
+std::string repairOf(const Rulebook::Listing& listing) {
+  return listing.repair ? (*listing.repair ? "on" : "off") : "-";
+}
+
+void printList(const Rulebook& rulebook) {
+  std::size_t width = 0;
+  for (const Rulebook::Listing& listing : rulebook.listings()) {
+    width = std::max(width, listing.name.size());
+  }
+  constexpr std::string_view kRow = "{:<{}}  {:<5}  {:<6}  {}\n";
+  std::cout << fmt::format(kRow, "NAME", width, "MODE", "REPAIR", "DESCRIPTION");
+  for (const Rulebook::Listing& listing : rulebook.listings()) {
+    std::cout << fmt::format(kRow, listing.name, width, nameOf(listing.mode), repairOf(listing),
+                             printable(listing.description, 200));
+  }
+}
+
+void printObject(const char* title, const std::optional<Manifest>& manifest) {
+  if (manifest) {
+    std::cout << '\n' << title << ":\n";
+    std::istringstream lines(writeYaml(manifest->object));
+    for (std::string line; std::getline(lines, line);) {
+      std::cout << "    " << line << '\n';
+    }
+  }
+}
+
+// The example is run, so what it shows is what the engine says. Returns false if this case shows nothing about `name`.
+bool printExample(const std::string& name, const TestCase& test, const std::vector<Policy>& policies) {
+  if (std::ranges::count(test.findings, name, &TestCase::ExpectedFinding::rule) == 0) {
+    return false;
+  }
+  const DryRun result = run(test, {}, policies);
+  if (std::ranges::count(result.verdict.findings, name, &Finding::rule) == 0) {
+    return false;
+  }
+  const Submission& submission = test.submission;
+  std::cout << "\nExample: " << printable(test.name, 400) << '\n';
+  printObject(submission.object ? "Stored" : "Deleted", submission.old);
+  printObject(submission.subresource.empty() ? "Written" : "Written to /status", submission.object);
+  std::cout << "\nThe finding, and its fix:\n";
+  for (const Finding& finding : result.verdict.findings) {
+    if (finding.rule == name) {
+      std::cout << "    " << printable(finding.message, 2048) << '\n';
+    }
+  }
+  if (result.verdict.repairedOwners) {
+    printDiff(std::cout, result.write.owners, *result.verdict.repairedOwners);
+  }
+  return true;
+}
+
+}  // namespace
+
+int explain(const std::string& name, const SettingsFlags& settings) {
+  const ConfigurationFiles files = readConfiguration(settings);
+  const auto rulebook = makeRulebook(settings, files);
+  if (name.empty()) {
+    printList(*rulebook);
+    return 0;
+  }
+  const Rulebook::Listing& listing = rulebook->listing(name, "explain");
+  std::cout << fmt::format("{}: {}\nMode: {}. Repair: {}. Defined: {}.\n", name, printable(listing.description, 2048),
+                           nameOf(listing.mode), listing.repair ? repairOf(listing) : "none", listing.location);
+  std::vector<Source> sources = files.policies;
+  std::ranges::move(exampleSources(), std::back_inserter(sources));
+  const std::vector<Policy> policies = loadPolicies(files);
+  for (const Source& source : sources) {
+    for (const TestCase& test : loadTestCases(source)) {
+      if (printExample(name, test, policies)) {
+        return 0;
+      }
+    }
+  }
+  std::cout << "\nThere is no example: put a Test with a failing case beside the policy.\n";
+  return 0;
+}
+
+}  // namespace ownerguard

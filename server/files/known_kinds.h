@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policies/model/lookup.h"
+#include "server/files/manifest.h"
+
+namespace ownerguard {
+
+struct KnownKind {
+  GroupKind name{};
+  std::vector<std::string> versions{};  // The served ones. Empty where that is not known.
+  bool namespaced = true;
+  bool hasStatusSubresource = true;
+  std::string plural{};
+  std::vector<std::string> shortNames{};
+
+  // As kubectl takes it: the kind, its plural or a short name, in any case, and perhaps `.group` or `.version.group`.
+  bool isCalled(std::string_view text) const;
+};
+
+// What is known of kinds with no cluster to ask: Kubernetes' common ones, then CRDs, then objects that were seen.
+class KnownKinds {
+ public:
+  KnownKinds();
+
+  void learnFrom(const Manifest& manifest);
+
+  const KnownKind* find(std::string_view group, std::string_view kind) const;
+  KindAnswer answer(const KindQuery& query) const;
+  const std::vector<KnownKind>& all() const { return kinds_; }
+
+ private:
+  std::vector<KnownKind> kinds_;
+};
+
+// The kind that a CustomResourceDefinition defines. Nothing for any other object.
+std::optional<KnownKind> definedKind(const Manifest& manifest);
+
+}  // namespace ownerguard

@@ -1,0 +1,181 @@
+#include "server/files/manifest.h"
+
+#include <fmt/format.h>
+
+#include "policies/model/text.h"
+#include "server/files/json_splitter.h"
+#include "server/files/read_file.h"
+
+namespace ownerguard {
+namespace {
+
+void appendJson(std::string& json, const YamlNode& node) {
+  const char* separator = "";
+  switch (node.type) {
+    case Value::Type::map:
+      json += '{';
+      for (const YamlNode::Entry& entry : node.entries) {
+        appendJson(json.append(std::exchange(separator, ",")).append(jsonString(entry.key)).append(":"), *entry.value);
+      }
+      json += '}';
+      break;
+    case Value::Type::list:
+      json += '[';
+      for (const auto& item : node.items) {
+        appendJson(json.append(std::exchange(separator, ",")), *item);
+      }
+      json += ']';
+      break;
+    case Value::Type::string:
+      json += jsonString(node.text);
+      break;
+    case Value::Type::boolean:
+      json += node.boolean ? "true" : "false";
+      break;
+    case Value::Type::integer:
+      json += fmt::to_string(node.integer);
+      break;
+    case Value::Type::real:
+      json += fmt::to_string(node.real);
+      break;
+    default:
+      json += "null";
+  }
+}
+
+// Keys, and positions in lists.
+using Place = std::vector<std::string>;
+using Complain = std::function<void(const Place&, std::string_view cause)>;
+
+void checkTypes(const Manifest& manifest, const Complain& complain) {
+  const auto checkText = [&](Value value, const Place& place, bool required) {
+    if (value.isSet() && !value.isString()) {
+      complain(place, "must be a string; put it in quotes");
+    } else if (required && value.text().empty()) {
+      complain(place, "is required");
+    }
+  };
+  const auto checkShape = [&](Value value, Value::Type type, const Place& place, std::string_view cause) {
+    if (value.isSet() && value.type() != type) {
+      complain(place, cause);
+    }
+  };
+  if (!manifest.object.isMap() || manifest.apiVersion.empty() || manifest.kind.empty()) {
+    complain({}, "expected a Kubernetes object, with apiVersion and kind");
+  }
+  if (manifest.isReview()) {
+    return;
+  }
+  const Value metadata = manifest.metadata();
+  checkShape(metadata, Value::Type::map, {"metadata"}, "must be a map");
+  checkText(metadata["name"], {"metadata", "name"}, metadata["generateName"].text().empty());
+  for (const char* const key : {"namespace", "uid", "resourceVersion"}) {
+    checkText(metadata[key], {"metadata", key}, false);
+  }
+  checkShape(metadata["labels"], Value::Type::map, {"metadata", "labels"}, "must be a map");
+  for (const auto& [key, value] : metadata["labels"].members()) {
+    if (!value.isString()) {
+      checkText(value, {"metadata", "labels", std::string(key)}, false);
+    }
+  }
+  checkShape(metadata["ownerReferences"], Value::Type::list, {"metadata", "ownerReferences"}, "must be a list");
+  int position = 0;
+  for (const Value owner : metadata["ownerReferences"].items()) {
+    const auto place = [index = std::to_string(position++)](const char* key) {
+      return Place{"metadata", "ownerReferences", index, key};
+    };
+    if (!owner.isMap()) {
+      complain({"metadata", "ownerReferences"}, "must be a list of maps");
+    }
+    for (const char* const key : {"apiVersion", "kind", "name", "uid"}) {
+      checkText(owner[key], place(key), true);
+    }
+    for (const char* const key : {"controller", "blockOwnerDeletion"}) {
+      checkShape(owner[key], Value::Type::boolean, place(key), "must be true or false, with no quotes");
+    }
+  }
+}
+
+Manifest identify(Document document, Value object, std::string_view listVersion, std::string_view listKind) {
+  Manifest manifest{std::move(document), object, object["apiVersion"].string(), object["kind"].string()};
+  if (manifest.kind.empty() && manifest.apiVersion.empty() && listKind.ends_with("List")) {
+    manifest.apiVersion = listVersion;
+    manifest.kind = listKind.substr(0, listKind.size() - std::string_view("List").size());
+  }
+  return manifest;
+}
+
+Manifest fromYaml(const Field& field, std::string_view listVersion, std::string_view listKind) {
+  const Document document = toDocument(field);
+  Manifest manifest = identify(document, document.root(), listVersion, listKind);
+  manifest.file = field.file();
+  manifest.line = field.node().line;
+  checkTypes(manifest, [&](const Place& place, std::string_view cause) {
+    Field at = field;
+    for (const std::string& step : place) {
+      at = at.node().type == Value::Type::list ? at.items().at(std::stoul(step)) : at[step];
+    }
+    at.fail(cause);
+  });
+  return manifest;
+}
+
+// Like kubectl, this takes anything with `items` for a list.
+void visitYaml(const Field& field, const Field* list, const ManifestVisitor& visit) {
+  const bool isSequence = field.node().type == Value::Type::list;
+  const bool isWrapper =
+      field.isMap() && (field["items"].node().type == Value::Type::list || field["kind"].node().text == "List");
+  if (isSequence || isWrapper) {
+    for (const Field& item : (isWrapper ? field["items"] : field).items()) {
+      visitYaml(item, isWrapper ? &field : nullptr, visit);
+    }
+  } else if (field.isSet()) {
+    visit(list == nullptr ? readManifest(field)
+                          : fromYaml(field, (*list)["apiVersion"].node().text, (*list)["kind"].node().text));
+  }
+}
+
+void visitJson(const Manifest& outer, Value object, Value list, const ManifestVisitor& visit) {
+  if (object["items"].isList() || (object["kind"].text() == "List" && !object["items"].isSet())) {
+    for (const Value item : object["items"].items()) {
+      visitJson(outer, item, object, visit);
+    }
+    return;
+  }
+  Manifest manifest = identify(outer.document, object, list["apiVersion"].text(), list["kind"].text());
+  manifest.file = outer.file;
+  manifest.line = outer.line;
+  checkTypes(manifest, [&](const Place& place, std::string_view cause) {
+    throw InputError(
+        fmt::format("{}: {}{}{}", manifest.location(), printable(join(place, ".")), place.empty() ? "" : ": ", cause));
+  });
+  visit(manifest);
+}
+
+}  // namespace
+
+Document toDocument(const Field& field) {
+  std::string json;
+  appendJson(json, field.node());
+  try {
+    return Document::parse(json);
+  } catch (const InputError&) {
+    field.fail("the text is neither UTF-8 nor UTF-16");
+  }
+}
+
+Manifest readManifest(const Field& field) { return fromYaml(field, "", ""); }
+
+void readManifests(const std::string& path, const ManifestVisitor& visit) {
+  for (const std::string& file : filesIn(path)) {
+    TextStream stream(file);
+    const auto yaml = splitJson(stream, [&](const Document& document, int line, Value list) {
+      visitJson({.document = document, .file = stream.name(), .line = line}, document.root(), list, visit);
+    });
+    for (const Field& document : yaml ? Field::documents(*yaml) : std::vector<Field>()) {
+      visitYaml(document, nullptr, visit);
+    }
+  }
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,146 @@
+#include "server/graph/audit.h"
+
+#include <algorithm>
+
+#include "policies/format/breach.h"
+#include "policies/model/text.h"
+#include "server/files/dry_run.h"
+#include "server/graph/fix.h"
+
+namespace ownerguard {
+namespace {
+
+Write storedWrite(const Manifest& manifest, std::string ns) {
+  Write write = writeOf(manifest, std::move(ns));
+  write.operation = Operation::update;
+  write.origin = Origin::storage;
+  return write;
+}
+
+Write storedWrite(const Subject& subject, const Document& object) {
+  return storedWrite({object, object.root(), subject.apiVersion, subject.kind}, subject.ns);
+}
+
+bool isAboutStatus(const Rulebook& rulebook, const std::string& name) {
+  const auto policy = std::ranges::find(rulebook.policies(), name, &Policy::name);
+  return policy != rulebook.policies().end() ? policy->isAboutStatus : findRule(name)->isAboutStatus();
+}
+
+}  // namespace
+
+Audit::Audit(const Rulebook& rulebook, LiveCluster* cluster, Options options)
+    : rulebook_(rulebook),
+      cluster_(cluster),
+      options_(std::move(options)),
+      inventory_(Inventory::Coverage::seenKinds, cluster) {}
+
+bool Audit::needsWholeObjects(const ApiResource& resource) const {
+  const Write write{.kind = Manifest{.apiVersion = resource.apiVersion, .kind = resource.kind}.groupKind()};
+  const auto readsStatus = [](const BoundRule& bound) { return bound.policy->isAboutStatus; };
+  return (resource.answer.hasStatusSubresource || write.mayWriteStatus()) &&
+         rulebook_.settings().scope.contains(write) &&
+         (std::ranges::count(rulebook_.builtIns(), &kStatusConditionDuplicate, &Rulebook::BuiltIn::rule) > 0 ||
+          std::ranges::any_of(rulebook_.rulesFor(write.kind), readsStatus));
+}
+
+void Audit::add(const Manifest& manifest) {
+  Inventory::Entry* const entry = inventory_.add(manifest, false);
+  if (entry == nullptr || (!options_.ns.empty() && entry->ns != options_.ns)) {
+    return;
+  }
+  Write write = storedWrite(manifest, entry->ns);
+  if (!rulebook_.settings().scope.contains(write)) {
+    ++exempt;
+    return;
+  }
+  ++judged;
+  const bool concernsPolicy = std::ranges::any_of(rulebook_.rulesFor(write.kind), [&](const BoundRule& bound) {
+    return !bound.policy->isAboutStatus && bound.rule->match.selector.selects(write.object) &&
+           concerns(bound.rule->clause, write.owners);
+  });
+  if (concernsPolicy && cluster_ == nullptr) {
+    entry->json = manifest.object.json();
+  }
+  if (files_.empty() || files_.back() != manifest.file) {
+    files_.push_back(manifest.file);
+  }
+  if (concernsPolicy || !write.owners.empty()) {
+    pending_.push_back({entry, files_.size() - 1, manifest.line, concernsPolicy});
+  }
+  write.subresource = "status";
+  record(Subject::of(write, manifest.file, manifest.line), judge(rulebook_, Phase::validating, write, inventory_));
+}
+
+void Audit::judgeOwners() {
+  for (const Pending& pending : pending_) {
+    judgeEntry(pending);
+  }
+}
+
+Verdict Audit::judgeStored(const Write& write, Lookup& lookup) const {
+  Verdict verdict = judge(rulebook_, Phase::validating, write, lookup);
+  // An object that is on its way out has usually just lost its owner. Only owning itself can keep it from going.
+  if (write.object["metadata"]["deletionTimestamp"].isSet()) {
+    std::erase_if(verdict.findings, [](const Finding& finding) { return finding.rule != kOwnerSelf.name; });
+  }
+  return verdict;
+}
+
+void Audit::judgeEntry(const Pending& pending) {
+  const Inventory::Entry& entry = *pending.entry;
+  const OwnerReference& self = entry.object.self;
+  const Subject subject{self.apiVersion, self.kind, entry.ns, self.name, files_[pending.file], pending.line};
+  Document object = Document::parse(
+      !entry.json.empty() ? entry.json
+                          : R"({"metadata":{"name":)" + jsonString(self.name) + R"(,"uid":)" + jsonString(self.uid) +
+                                (entry.object.terminating ? R"(,"deletionTimestamp":"")" : "") +
+                                R"(,"ownerReferences":)" + toJson(entry.object.owners) + "}}");
+  Lookup& lookup = cluster_ != nullptr ? static_cast<Lookup&>(*cluster_) : inventory_;
+  Verdict verdict = judgeStored(storedWrite(subject, object), inventory_);
+  // The sweep took time, so what it suggests is confirmed on fresh reads of the object and its owners.
+  if (cluster_ != nullptr && (pending.concernsPolicy || !verdict.findings.empty())) {
+    const ObjectAnswer current =
+        cluster_->find({{.kind = kindOf(self), .ns = entry.ns, .name = self.name, .whole = true}}).front();
+    if (current.presence == Presence::unknown) {
+      unchecked.insert({subject.describe(), current.why});
+    }
+    if (!current.object) {
+      return;
+    }
+    object = current.object->content;
+    verdict = judgeStored(storedWrite(subject, object), lookup);
+  }
+  if (options_.planFixes && !verdict.findings.empty()) {
+    const Write write = storedWrite(subject, object);
+    if (FixPlan plan = planFix(rulebook_, write, lookup, options_.removeLastDeadOwner); plan.owners != write.owners) {
+      fixes.push_back({subject, write.owners, std::move(plan.owners), std::move(plan.steps),
+                       cluster_ != nullptr ? object : Document()});
+    }
+  }
+  record(subject, std::move(verdict));
+}
+
+void Audit::record(const Subject& subject, Verdict verdict) {
+  for (Finding& finding : verdict.findings) {
+    findings.push_back({std::move(finding), subject});
+  }
+  for (const UnknownLookup& unknown : verdict.lookups.unknown) {
+    unchecked.insert({"owners of kind " + unknown.kind, unknown.why});
+  }
+}
+
+std::string Audit::apply(const Fix& fix) {
+  const ApiResponse response = cluster_->setOwners(storedWrite(fix.subject, fix.object), fix.after);
+  if (!response.ok()) {
+    return response.failure;
+  }
+  const Verdict after = judgeStored(storedWrite(fix.subject, response.body), *cluster_);
+  for (Reported& reported : findings) {
+    if (reported.subject == fix.subject && !isAboutStatus(rulebook_, reported.finding.rule)) {
+      reported.finding.repaired = std::ranges::count(after.findings, reported.finding.rule, &Finding::rule) == 0;
+    }
+  }
+  return "";
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,86 @@
+#include "server/kube/live_cluster.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "policies/model/text.h"
+
+namespace ownerguard {
+namespace {
+
+constexpr std::chrono::seconds kPatience{60};
+constexpr int kAttempts = 5;
+
+}  // namespace
+
+LiveCluster::LiveCluster(ClusterAccess access)
+    : ns_(access.ns), client_(std::move(access)), cluster_(client_, Discovery::Rate::unlimited) {
+  std::signal(SIGPIPE, SIG_IGN);
+  const ApiResponse response = send({"/apis"});
+  if (!response.ok()) {
+    throw InputError(response.failure);
+  }
+  groups_ = response.body;
+}
+
+Window LiveCluster::window() const { return {started_, Clock::now() + kPatience}; }
+
+ApiResponse LiveCluster::send(const ApiRequest& request) {
+  for (int attempt = 1;; ++attempt) {
+    ApiResponse response = client_.send({request}, window().deadline).front();
+    // A watch cache that is still filling answers 429, as does a server that is busy.
+    if (response.status != 429 || attempt == kAttempts) {
+      return response;
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(200) * attempt);
+  }
+}
+
+std::vector<ApiResource> LiveCluster::resources(std::vector<Unchecked>& unchecked) {
+  std::vector<std::string> groups{""};
+  for (const Value group : groups_.root()["groups"].items()) {
+    groups.push_back(group["name"].string());
+  }
+  std::vector<ApiResource> stored;
+  for (const std::string& group : groups) {
+    const Discovery::Served served = cluster_.discovery.served({group}, window(), Freshness::cached);
+    if (!served.failure.empty()) {
+      unchecked.push_back({"API group " + inQuotes(group), served.failure});
+    }
+    std::set<std::string> kinds;
+    for (const auto& page : served.pages) {
+      std::ranges::copy_if(page->resources, std::back_inserter(stored), [&](const ApiResource& resource) {
+        return resource.isStored && kinds.insert(resource.kind).second;
+      });
+    }
+  }
+  return stored;
+}
+
+std::string LiveCluster::list(const ApiResource& resource, const std::string& ns, bool metadataOnly,
+                              const ManifestVisitor& visit) {
+  return listInPages([this](const ApiRequest& request) { return send(request); },
+                     {.path = resource.collection(ns) + '?', .metadataOnly = metadataOnly},
+                     [&](const Document& page, Value item) {
+                       visit({page, item, resource.apiVersion, resource.kind});
+                       return true;
+                     });
+}
+
+ApiResponse LiveCluster::setOwners(const Write& stored, const Owners& owners) {
+  const ApiResource resource =
+      cluster_.discovery.resolve({stored.kind.group, stored.version, stored.kind.kind}, window());
+  const std::string_view version = stored.object["metadata"]["resourceVersion"].text();
+  if (resource.answer.presence != Presence::present || version.empty()) {
+    return {.failure = "the object cannot be patched conditionally"};
+  }
+  return send({.path = resource.collection(stored.ns) + '/' + urlEncode(stored.name) + "?fieldManager=ownerguard",
+               .body = fmt::format(R"({{"metadata":{{"resourceVersion":{},"ownerReferences":{}}}}})",
+                                   jsonString(version), owners.empty() ? "null" : toJson(owners)),
+               .method = "PATCH"});
+}
+
+}  // namespace ownerguard

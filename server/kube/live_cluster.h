@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "server/files/known_kinds.h"
+#include "server/kube/client.h"
+#include "server/kube/cluster_lookup.h"
+#include "server/report.h"
+
+namespace ownerguard {
+
+// A cluster as a command sees it: patient, and with one view of the served kinds throughout. For one thread.
+class LiveCluster : public Lookup {
+ public:
+  // Throws InputError where the API server does not answer, or does not accept the credentials.
+  explicit LiveCluster(ClusterAccess access);
+
+  const std::string& defaultNamespace() const { return ns_; }
+
+  // Each kind that is stored and can be listed, in its preferred version. Groups that do not answer are added to
+  // `unchecked`.
+  std::vector<ApiResource> resources(std::vector<Unchecked>& unchecked);
+
+  // Lists in pages. Returns why the list is incomplete, or "".
+  std::string list(const ApiResource& resource, const std::string& ns, bool metadataOnly, const ManifestVisitor& visit);
+
+  // Fails if the object has changed since it had this version.
+  ApiResponse setOwners(const Write& stored, const Owners& owners);
+
+  KindAnswer kind(const KindQuery& query) override { return lookup().kind(query); }
+  std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override { return lookup().find(queries); }
+  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override {
+    return lookup().findAny(query, test);
+  }
+  ObjectAnswer permissionToDelete(const Write& write) override { return lookup().permissionToDelete(write); }
+
+ private:
+  Window window() const;
+  ClusterLookup lookup() { return {cluster_, window()}; }
+  ApiResponse send(const ApiRequest& request);
+
+  std::string ns_;
+  Instant started_ = Clock::now();
+  Client client_;
+  Cluster cluster_;
+  Document groups_;
+};
+
+}  // namespace ownerguard
