@@ -88,16 +88,12 @@ class Guard:
         plane.api.create(new(CONFIG_MAP, "default", "registration-probe", owners), dryRun="All")
         return self.count("reviews", phase=phase) > before
 
-    def register(self, plane: ControlPlane, failure_policy: str) -> str:
+    @contextlib.contextmanager
+    def registered(self, plane: ControlPlane, failure_policy: str) -> Iterator[None]:
         manifests = self.manifests(failure_policy)
         applied = plane.kubectl("apply", "-f", "-", stdin=manifests)
         if applied.returncode != 0:
             raise SetupError(applied.stderr)
-        return manifests
-
-    @contextlib.contextmanager
-    def registered(self, plane: ControlPlane, failure_policy: str) -> Iterator[None]:
-        manifests = self.register(plane, failure_policy)
         phases = ("mutating", "validating")
         wait_for("the webhooks to apply", lambda: all(self._is_called(plane, phase) for phase in phases))
         yield

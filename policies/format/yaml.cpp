@@ -6,6 +6,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <set>
 #include <sstream>
@@ -28,6 +29,37 @@ struct Subtree {
   bool isMergeKey = false;
 };
 
+// yaml-cpp decodes the escapes \N and \_ to single bytes, which are not UTF-8.
+std::string withEscapesMended(const std::string& text) {
+  std::string mended;
+  int continuations = 0;
+  for (const char byte : text) {
+    if (continuations == 0 && (byte == '\x85' || byte == '\xa0')) {
+      mended += '\xc2';
+    }
+    mended += byte;
+    continuations =
+        std::max(continuations > 0 ? continuations - 1 : std::countl_one(static_cast<unsigned char>(byte)) - 1, 0);
+  }
+  return mended;
+}
+
+// yaml-cpp's messages name its own state. This names the likely cause, where the line shows one.
+std::string causeOf(const YAML::Exception& error, const std::string& text) {
+  std::istringstream lines(text);
+  std::string line;
+  for (int number = 0; number <= error.mark.line && std::getline(lines, line);) {
+    ++number;
+  }
+  if (line.find('\t') < line.find_first_not_of(" \t")) {
+    return "the line is indented with a tab";
+  }
+  if (line.find("\xc2\xa0") != std::string::npos) {
+    return "the line holds a no-break space";
+  }
+  return error.msg == YAML::ErrorMsg::DOC_IN_SCALAR ? "a quote above is never closed" : printable(error.msg, 200);
+}
+
 class TreeBuilder : public YAML::EventHandler {
  public:
   explicit TreeBuilder(const Source& source) : source_(source) {}
@@ -49,6 +81,10 @@ class TreeBuilder : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    // yaml-cpp takes a stray word in a map for a key, and puts its missing value in the same place.
+    if (mark.pos == lastScalar_ && !open_.empty() && open_.back().isBlockMap && open_.back().children.size() % 2 == 1) {
+      fail(mark.line + 1, "not valid YAML: expected key: value");
+    }
     add({std::make_shared<YamlNode>(YamlNode{.line = mark.line + 1})}, anchor);
   }
 
@@ -67,7 +103,9 @@ class TreeBuilder : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    YamlNode node{.type = Value::Type::string, .line = mark.line + 1, .text = value};
+    YamlNode node{
+        .type = Value::Type::string, .line = mark.line + 1, .text = tag == "!" ? withEscapesMended(value) : value};
+    lastScalar_ = mark.pos;
     const bool plain = tag == "?";
     if (plain || tag.ends_with(":int") || tag.ends_with(":float") || tag.ends_with(":bool")) {
       typePlainScalar(node);
@@ -80,8 +118,9 @@ class TreeBuilder : public YAML::EventHandler {
     open(Value::Type::list, mark, anchor);
   }
   void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value) override {
+                  YAML::EmitterStyle::value style) override {
     open(Value::Type::map, mark, anchor);
+    open_.back().isBlockMap = style == YAML::EmitterStyle::Block;
   }
   void OnSequenceEnd() override { close(); }
   void OnMapEnd() override { close(); }
@@ -91,6 +130,7 @@ class TreeBuilder : public YAML::EventHandler {
     YamlNode node;
     YAML::anchor_t anchor;
     std::vector<Subtree> children{};  // For a map, keys and values in turn.
+    bool isBlockMap = false;
   };
 
   void checkDepth(const YAML::Mark& mark, std::size_t added) const {
@@ -165,19 +205,21 @@ class TreeBuilder : public YAML::EventHandler {
   std::map<YAML::anchor_t, Subtree> anchors_;
   std::size_t aliasedNodes_ = 0;
   int documentStart_ = -1;
+  int lastScalar_ = -1;
 };
 
 }  // namespace
 
 std::vector<std::shared_ptr<const YamlNode>> parseYaml(const Source& source) {
   TreeBuilder builder(source);
-  std::istringstream stream(source.text);
+  // Without a marker after it, yaml-cpp lets a quote that is never closed swallow the rest of the file.
+  std::istringstream stream(source.text + (source.text.ends_with('\n') ? "---\n" : "\n---\n"));
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    builder.fail(error.mark.line + 1, "not valid YAML: " + printable(error.msg, 200));
+    builder.fail(error.mark.line + 1, "not valid YAML: " + causeOf(error, source.text));
   }
   return std::move(builder.documents);
 }

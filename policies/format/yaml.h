@@ -9,7 +9,7 @@
 
 namespace ownerguard {
 
-// The text of one input, and the name that errors call it by.
+// The UTF-8 text of one input, and the name that errors call it by.
 struct Source {
   std::string name;
   std::string text;

@@ -56,11 +56,7 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
     cluster = std::make_unique<LiveCluster>(loadKubeconfig(flags.cluster.kubeconfig, flags.cluster.context));
   }
   Audit audit(*rulebook, cluster.get(), {flags.cluster.ns, flags.fix, flags.removeLastDeadOwner});
-  std::size_t objects = 0;
-  const auto add = [&](const Manifest& manifest) {
-    ++objects;
-    audit.add(manifest);
-  };
+  const auto add = [&](const Manifest& manifest) { audit.add(manifest); };
   std::vector<Unchecked> unchecked;
   if (cluster) {
     const Sweep sweep{flags.cluster.ns, [&](const ApiResource& resource) { return audit.needsWholeObjects(resource); },
@@ -68,11 +64,10 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
     sweep.run(*cluster, cluster->resources(unchecked), add, unchecked);
   }
   for (const std::string& dump : flags.dumps) {
-    readManifests(dump, add);
-  }
-  // Most likely the command that was to make the dump failed.
-  if (objects == 0 && !cluster) {
-    throw InputError(join(flags.dumps, ", ") + ": there is no object to audit");
+    // Most likely the command that was to make the dump failed.
+    if (!readManifests(dump, add)) {
+      throw InputError((dump == "-" ? "<stdin>" : dump) + ":1: the dump is empty");
+    }
   }
   audit.judgeOwners();
   std::ranges::copy(audit.unchecked, std::back_inserter(unchecked));

@@ -125,9 +125,10 @@ int check(const CheckFlags& flags, const SettingsFlags& settings) {
   } else {
     std::cout << results.text.str();
     printUnchecked(std::cout, unchecked);
-    std::cout << fmt::format("Checked {}: {}. {} unchecked{}.\n", counted(inputs.size(), "object"),
-                             countFindings(results.findings), counted(unchecked.size(), "owner"),
-                             unchecked.empty() || cluster ? "" : "; give --inventory or --kubeconfig to check them");
+    std::cout << fmt::format(
+        "Checked {}: {}. {} unchecked{}.\n", counted(inputs.size(), "object"), countFindings(results.findings),
+        counted(unchecked.size(), "owner"),
+        unchecked.empty() || cluster ? "" : "; only --inventory or --kubeconfig can prove one absent");
   }
   return exitCodeFor(results.findings);
 }

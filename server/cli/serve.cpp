@@ -110,7 +110,7 @@ class Server {
     client_ = std::make_unique<Client>(std::move(access));
     webhook_ = std::make_unique<Webhook>(makeRulebook(settings_, files_), *client_, metrics_, record);
     listenForProbes(metricsListen);
-    listenForReviews(listen, certificate);
+    listenForReviews(listen, certificate, flags.selfRegister);
     if (flags.selfRegister) {
       const Address own{isWildcard(listen) ? "127.0.0.1" : listen.host, reviews_->address().port};
       registration_ = std::make_unique<SelfRegistration>(
@@ -152,12 +152,15 @@ class Server {
                  [this] { return HttpResponse{200, metrics_.text(), "text/plain; version=0.0.4; charset=utf-8"}; });
   }
 
-  void listenForReviews(const Address& address, const certs::Bundle& certificate) {
+  void listenForReviews(const Address& address, const certs::Bundle& certificate, bool withProbes) {
     reviews_ = std::make_unique<Listener>(address, certificate);
     for (const Phase phase : {Phase::mutating, Phase::validating}) {
       const bool mutating = phase == Phase::mutating;
       reviews_->post(mutating ? "/mutate" : "/validate",
                      [this, phase](const HttpRequest& request) { return webhook_->answer(phase, request); });
+      if (!withProbes) {
+        continue;
+      }
       reviews_->post(mutating ? "/probe/mutating" : "/probe/validating", [this, phase](const HttpRequest& request) {
         probed_.at(static_cast<std::size_t>(phase)) = true;
         return HttpResponse{200, writeResponse(readReview(request.body), {}), "application/json"};

@@ -10,8 +10,7 @@
 
 namespace ownerguard {
 
-// Objects from files or from a sweep, as a Lookup. Call learn() for manifests that may name no namespace before
-// adding any, since a CRD can come after its objects.
+// Objects from files or from a sweep, as a Lookup.
 class Inventory : public Lookup {
  public:
   // What it means that an object is not here.
@@ -32,10 +31,9 @@ class Inventory : public Lookup {
   explicit Inventory(Coverage coverage, Lookup* cluster = nullptr, std::string defaultNamespace = "default")
       : coverage_(coverage), cluster_(cluster), defaultNamespace_(std::move(defaultNamespace)) {}
 
-  void learn(const Manifest& manifest) { kinds_.learnFrom(manifest); }
   // Null where the object is here already. Entries never move.
   Entry* add(const Manifest& manifest, bool keepJson);
-  // Adds all with their JSON. Of two with one name, the first counts.
+  // Adds all with their JSON, whether a CRD comes before its objects or after. Of two with one name, the first counts.
   void addAll(const std::vector<Manifest>& manifests);
 
   std::string namespaceOf(const Manifest& manifest);
@@ -50,6 +48,7 @@ class Inventory : public Lookup {
   ObjectAnswer permissionToDelete(const Write&) override { return {Presence::present}; }
 
  private:
+  void learn(const Manifest& manifest) { kinds_.learnFrom(manifest, coverage_ == Coverage::seenKinds); }
   ObjectAnswer findOne(const ObjectQuery& query);
   ObjectAnswer missing(const KindQuery& kind) const;
 

@@ -18,11 +18,11 @@ class Splitter {
   Splitter(TextStream& stream, const JsonVisitor& visit) : stream_(stream), visit_(visit) {}
 
   std::optional<Source> run() {
-    while (true) {
+    for (bool isFirst = true;; isFirst = false) {
       const int firstLine = line_;
       replay_.emplace();
       try {
-        if (!skipSpace()) {
+        if (!isFirst && !skipSpace()) {
           return {};
         }
         readDocument();
@@ -30,11 +30,8 @@ class Splitter {
         if (!replay_) {
           throw InputError(fmt::format("{}:{}: {}", stream_.name(), error.line, error.cause));
         }
-        std::string rest = std::string(firstLine - 1, '\n') + *replay_ + piece_.substr(position_);
-        while (!(piece_ = stream_.read()).empty()) {
-          rest += piece_;
-        }
-        return Source{stream_.name(), std::move(rest)};
+        return Source{stream_.name(),
+                      std::string(firstLine - 1, '\n') + *replay_ + piece_.substr(position_) + stream_.readRest()};
       }
     }
   }

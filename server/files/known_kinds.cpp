@@ -121,7 +121,7 @@ std::optional<KnownKind> definedKind(const Manifest& manifest) {
 
 KnownKinds::KnownKinds() : kinds_(commonKinds()) {}
 
-void KnownKinds::learnFrom(const Manifest& manifest) {
+void KnownKinds::learnFrom(const Manifest& manifest, bool isStored) {
   if (auto defined = definedKind(manifest)) {
     std::erase_if(kinds_, [&](const KnownKind& kind) { return kind.name == defined->name; });
     kinds_.push_back(std::move(*defined));
@@ -129,8 +129,9 @@ void KnownKinds::learnFrom(const Manifest& manifest) {
   const GroupKind name = manifest.groupKind();
   if (find(name.group, name.kind) == nullptr) {
     // People leave the namespace out of a manifest, but a cluster never does.
-    const bool isClusterScoped = !manifest.metadata()["namespace"].isSet() && manifest.metadata()["uid"].isSet() &&
-                                 manifest.metadata()["resourceVersion"].isSet();
+    const bool isClusterScoped =
+        !manifest.metadata()["namespace"].isSet() &&
+        (isStored || (manifest.metadata()["uid"].isSet() && manifest.metadata()["resourceVersion"].isSet()));
     kinds_.push_back({.name = name, .namespaced = !isClusterScoped, .plural = guessPlural(name.kind)});
   }
 }

@@ -26,7 +26,8 @@ class KnownKinds {
  public:
   KnownKinds();
 
-  void learnFrom(const Manifest& manifest);
+  // `isStored` where the object is known to come from a cluster.
+  void learnFrom(const Manifest& manifest, bool isStored);
 
   const KnownKind* find(std::string_view group, std::string_view kind) const;
   KindAnswer answer(const KindQuery& query) const;

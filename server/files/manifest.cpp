@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "policies/model/text.h"
 #include "server/files/json_splitter.h"
 #include "server/files/read_file.h"
@@ -72,10 +74,21 @@ void checkTypes(const Manifest& manifest, const Complain& complain) {
   for (const char* const key : {"namespace", "uid", "resourceVersion"}) {
     checkText(metadata[key], {"metadata", key}, false);
   }
-  checkShape(metadata["labels"], Value::Type::map, {"metadata", "labels"}, "must be a map");
-  for (const auto& [key, value] : metadata["labels"].members()) {
-    if (!value.isString()) {
-      checkText(value, {"metadata", "labels", std::string(key)}, false);
+  for (const char* const map : {"labels", "annotations"}) {
+    checkShape(metadata[map], Value::Type::map, {"metadata", map}, "must be a map");
+    for (const auto& [key, value] : metadata[map].members()) {
+      if (!value.isString()) {
+        checkText(value, {"metadata", map, std::string(key)}, false);
+      }
+    }
+  }
+  // Of two JSON keys we would read the first, and Kubernetes the last.
+  for (const Value map : {manifest.object, metadata}) {
+    std::set<std::string_view> keys;
+    for (const auto& [key, value] : map.members()) {
+      if (!keys.insert(key).second) {
+        complain({}, "duplicate key " + inQuotes(key));
+      }
     }
   }
   checkShape(metadata["ownerReferences"], Value::Type::list, {"metadata", "ownerReferences"}, "must be a list");
@@ -166,16 +179,21 @@ Document toDocument(const Field& field) {
 
 Manifest readManifest(const Field& field) { return fromYaml(field, "", ""); }
 
-void readManifests(const std::string& path, const ManifestVisitor& visit) {
+bool readManifests(const std::string& path, const ManifestVisitor& visit) {
+  bool hasDocuments = false;
   for (const std::string& file : filesIn(path)) {
     TextStream stream(file);
     const auto yaml = splitJson(stream, [&](const Document& document, int line, Value list) {
+      hasDocuments = true;
       visitJson({.document = document, .file = stream.name(), .line = line}, document.root(), list, visit);
     });
-    for (const Field& document : yaml ? Field::documents(*yaml) : std::vector<Field>()) {
+    const std::vector<Field> documents = yaml ? Field::documents(*yaml) : std::vector<Field>();
+    for (const Field& document : documents) {
       visitYaml(document, nullptr, visit);
     }
+    hasDocuments = hasDocuments || !yaml || !documents.empty();
   }
+  return hasDocuments;
 }
 
 }  // namespace ownerguard

@@ -2,25 +2,16 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include "policies/model/input_error.h"
 #include "policies/model/text.h"
+#include "server/files/text_stream.h"
 
 namespace ownerguard {
 
 Source readFile(const std::string& path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    throw InputError(path + ": is a directory");
-  }
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw InputError(path + ": " + std::generic_category().message(errno));
-  }
-  std::ostringstream text;
-  text << file.rdbuf();
-  return {path, text.str()};
+  TextStream stream(path);
+  return {stream.name(), stream.readRest()};
 }
 
 // Hidden entries are skipped: a mounted ConfigMap holds each file again under `..data`.

@@ -42,6 +42,14 @@ std::string TextStream::read() {
   return encoding_ == Encoding::utf8 ? bytes : convertUtf16(bytes);
 }
 
+std::string TextStream::readRest() {
+  std::string rest;
+  for (std::string piece; !(piece = read()).empty();) {
+    rest += piece;
+  }
+  return rest;
+}
+
 void TextStream::detectEncoding(std::string& start) {
   const bool marked = start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF");
   // With no mark, the first character is ASCII, and so half of it is zero.

@@ -14,6 +14,7 @@ class TextStream {
 
   // The next piece, or "" at the end.
   std::string read();
+  std::string readRest();
   const std::string& name() const { return name_; }
 
  private:

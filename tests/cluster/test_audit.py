@@ -192,9 +192,8 @@ def test_what_cannot_be_listed_or_is_not_in_the_dump_is_unchecked(frozen):
 def test_it_follows_kubectls_habits(frozen, tmp_path):
     plugin = tmp_path / "credentials"
     credential = {"kind": "ExecCredential", "status": {"token": "%s", "expirationTimestamp": "2099-01-01T00:00:00Z"}}
-    plugin.write_text(
-        f"#!/bin/sh\ncase $KUBERNETES_EXEC_INFO in *ExecCredential*) printf '{json.dumps(credential)}' \"$1$REST\";; esac\n"
-    )
+    printing = f"printf '{json.dumps(credential)}' $1$REST"
+    plugin.write_text(f"#!/bin/sh\ncase $KUBERNETES_EXEC_INFO in *ExecCredential*) {printing};; esac\n")
     plugin.chmod(0o700)
     token = frozen.tokens["admin"]
     command = {"apiVersion": "client.authentication.k8s.io/v1", "command": "./credentials", "args": [token[:5]]}

@@ -83,6 +83,7 @@ def test_every_form_gives_the_result_of_the_clean_file(file, command, form):
         ("  name: s", "\tname: s", "not valid YAML"),
         ("  name: s", "  name: {{ .Values.name }}", ":8: a key must be text"),
         (CLEAN, json.dumps(LIST, indent=1)[:-30], "not valid JSON: the file ends too early"),
+        (CLEAN, json.dumps(OBJECTS[0])[:-1] + ', "metadata": {}}', ':1: duplicate key "metadata"'),
         (CLEAN, "# nothing", "there is no object"),
     ],
 )
@@ -90,6 +91,23 @@ def test_anything_else_exits_2_with_file_line_and_cause(file, old, new, cause):
     error = failure("check", file(CLEAN.replace(old, new).encode()))
     assert "input.yaml:" in error
     assert cause in error
+
+
+def test_an_empty_list_is_a_dump_and_an_empty_file_is_not(file):
+    for text in (json.dumps(LIST | {"items": []}), yaml.safe_dump(LIST | {"items": []})):
+        assert found(report("audit", "-f", file(text.encode()), code=0)) == []
+    assert "the dump is empty" in failure("audit", "-f", file(b"\n"))
+
+
+def test_an_object_in_a_dump_with_no_namespace_is_cluster_scoped(file):
+    tenant = new(("example.com/v1", "Tenant"), "", "acme", [ref(new(CONFIG_MAP, "", "c"))])
+    assert found(report("audit", "-f", file(tenant))) == [("acme", "owner-scope", "warn")]
+
+
+def test_settings_from_powershell_are_read_too(file):
+    text = "apiVersion: ownerguard.dev/v1\r\nkind: Settings\r\nmodes: {owner-missing: audit}\r\n"
+    settings = file(text.encode("utf-16"), name="settings.yaml")
+    assert found(report("check", file(CLEAN.encode()), "--config", settings)) == [("s", "owner-missing", "audit")]
 
 
 def test_a_file_in_another_encoding_is_not_misread(file):

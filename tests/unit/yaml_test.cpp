@@ -40,10 +40,6 @@ TEST_CASE("merge keys fill in what a map does not say itself") {
 
 TEST_CASE("files from Windows read as the clean file does") {
   CHECK(document("\xEF\xBB\xBF---\r\n# empty\r\n---\r\na: b\r\nc: |\r\n  d\r\n")["a"].text() == "b");
-  using namespace std::string_literals;
-  CHECK(document("\xFF\xFE"
-                 "a\0:\0 \0b\0\r\0\n\0"s)["a"]
-            .text() == "b");
 }
 
 TEST_CASE("YAML that would never end is refused") {
@@ -55,6 +51,14 @@ TEST_CASE("YAML that would never end is refused") {
   CHECK(contains(errorOf([] { document("a: &a [*a]"); }), "contains it"));
   CHECK(contains(errorOf([] { document(std::string(5000, '[')); }), "nested more than 200"));
   CHECK(errorOf([] { document(","); }).starts_with("f.yaml:1: not valid YAML"));
+}
+
+TEST_CASE("what yaml-cpp would misread is refused or mended") {
+  CHECK(errorOf([] { document("a: \"open\nb: c\n"); }) == "f.yaml:3: not valid YAML: a quote above is never closed");
+  CHECK(errorOf([] { document("a: b\nstray"); }) == "f.yaml:2: not valid YAML: expected key: value");
+  CHECK(errorOf([] { document("a:\n\tb: c\n"); }) == "f.yaml:2: not valid YAML: the line is indented with a tab");
+  CHECK(document(R"(a: "à\_\N…")")["a"].text() == "à\u00a0\u0085…");
+  CHECK(document("a:\nb: {c}\nd:").entries().size() == 3);
 }
 
 TEST_CASE("strings that are written read back as the same strings") {
