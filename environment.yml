@@ -2,7 +2,6 @@
 name: ownerguard
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # Toolchain
   - cxx-compiler=1.11

@@ -179,13 +179,15 @@ class TreeBuilder : public YAML::EventHandler {
         entries.push_back({key.text, key.line, value});
       }
     }
+    std::vector<YamlNode::Entry> inherited;
     for (const auto& map : merged) {
       if (map->type != Value::Type::map) {
         fail(map->line, "a merge key (<<) takes a map or a list of maps");
       }
-      std::ranges::copy_if(map->entries, std::back_inserter(entries),
+      std::ranges::copy_if(map->entries, std::back_inserter(inherited),
                            [&](const YamlNode::Entry& entry) { return keys.insert(entry.key).second; });
     }
+    entries.insert(entries.begin(), inherited.begin(), inherited.end());
     return entries;
   }
 

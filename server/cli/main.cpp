@@ -49,7 +49,9 @@ void addDumps(CLI::App& command, std::vector<std::string>& dumps) {
 }
 
 void addOutput(CLI::App& command, std::string& output, const std::vector<std::string>& formats) {
-  addOption(command, "-o,--output", output, "", "The format")->check(CLI::IsMember(formats))->capture_default_str();
+  addOption(command, "-o,--output", output, "FORMAT", "How to print the result")
+      ->check(CLI::IsMember(formats))
+      ->capture_default_str();
 }
 
 CLI::App& addServe(CLI::App& app, ServeFlags& flags) {
@@ -79,7 +81,7 @@ CLI::App& addCheck(CLI::App& app, CheckFlags& flags) {
   addOption(command, "--inventory", flags.inventory, "PATH", "All the other objects that exist");
   CLI::Option* const old =
       addOption(command, "--old", flags.old, "FILE", "The stored objects, which makes the writes updates");
-  addOption(command, "--subresource", flags.subresource, "", "Write through this subresource")
+  addOption(command, "--subresource", flags.subresource, "NAME", "Write through this subresource")
       ->check(CLI::IsMember({"status"}))
       ->needs(old);
   addOption(command, "--user", flags.user, "NAME", "Who writes");
@@ -120,7 +122,7 @@ CLI::App& addImpact(CLI::App& app, ImpactFlags& flags) {
   addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "The object's namespace");
   addCluster(command, flags.cluster);
   addDumps(command, flags.dumps);
-  addOption(command, "--cascade", flags.cascade, "", "As for kubectl delete")
+  addOption(command, "--cascade", flags.cascade, "MODE", "As for kubectl delete")
       ->check(CLI::IsMember({"background", "foreground", "orphan"}))
       ->capture_default_str();
   addOutput(command, flags.output, {"tree", "json", "dot"});
@@ -138,7 +140,7 @@ CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
   addOption(command, "--url", flags.url, "URL", "Where the API server reaches a server outside the cluster");
   addOption(command, "--service", flags.service, "NS/NAME[:PORT]", "The Service of a server inside it");
   addOption(command, "--ca-file", flags.caFile, "FILE", "The CA of the server's certificate")->required();
-  addOption(command, "--failure-policy", flags.failurePolicy, "",
+  addOption(command, "--failure-policy", flags.failurePolicy, "POLICY",
             "What the API server does if the server is unreachable")
       ->check(CLI::IsMember({"Ignore", "Fail"}))
       ->capture_default_str();

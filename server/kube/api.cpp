@@ -9,7 +9,8 @@ namespace ownerguard {
 
 std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& send, ApiRequest request,
                         const std::function<bool(const Document& page, Value item)>& visit) {
-  // Whole objects can be large, and a reply has a size limit.
+  // Whole objects can take 3 MiB each.
+  request.maxReplyBytes = (request.metadataOnly ? 64UL : 512UL) << 20U;
   const std::string first = request.path + (request.metadataOnly ? "limit=500" : "limit=100");
   for (request.path = first;;) {
     const ApiResponse response = send(request);

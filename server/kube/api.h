@@ -15,6 +15,7 @@ struct ApiRequest {
   std::string body{};
   std::string method = "GET";  // PATCH sends a merge patch, and APPLY a server-side apply.
   bool metadataOnly = false;
+  std::size_t maxReplyBytes = 16UL << 20U;
 };
 
 struct ApiResponse {

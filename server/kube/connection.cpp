@@ -8,7 +8,6 @@
 namespace ownerguard {
 namespace {
 
-constexpr std::size_t kMaxResponseBytes = 256UL << 20U;
 constexpr const char* kJson = "application/json";
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -55,7 +54,6 @@ Connection::Connection(const ClusterAccess& access) : access_(access), client_(n
   client_->set_keep_alive(true);
   client_->set_tcp_nodelay(true);
   client_->set_path_encode(false);
-  client_->set_payload_max_length(kMaxResponseBytes);
 }
 
 Connection::~Connection() = default;
@@ -67,6 +65,7 @@ ApiResponse Connection::exchange(const ApiRequest& request, const std::string& t
   client_->set_read_timeout(left);
   client_->set_write_timeout(left);
   client_->set_max_timeout(left);
+  client_->set_payload_max_length(request.maxReplyBytes);
 
   httplib::Headers headers{{"Accept", request.metadataOnly ? kMetadataList : kJson},
                            {"Accept-Encoding", "identity"},

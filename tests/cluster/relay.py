@@ -7,13 +7,13 @@ import threading
 
 
 @contextlib.contextmanager
-def relay(plane, before_get=lambda path: None, before_patch=lambda: None):
+def relay(plane, before_get=lambda path, accept: None, before_patch=lambda: None):
     """Yields a kubeconfig."""
     upstream = plane.api.acting_as()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            before_get(self.path)
+            before_get(self.path, self.headers["Accept"])
             self.forward(upstream.request("GET", self.path))
 
         def do_PATCH(self):

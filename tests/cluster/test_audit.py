@@ -154,7 +154,7 @@ def test_an_owner_that_appears_during_the_sweep_is_not_called_missing(frozen):
     ns = frozen.namespace("racing")
     dependent = frozen.api.create(new(SECRET, ns, "s")).require()
 
-    def adopt_after_config_maps_were_listed(path):
+    def adopt_after_config_maps_were_listed(path, _accept):
         if "/secrets?limit" in path:
             owner = frozen.api.create(new(CONFIG_MAP, ns, "late")).require()
             frozen.api.patch(dependent, owned_by(ref(owner))).require()
@@ -162,6 +162,21 @@ def test_an_owner_that_appears_during_the_sweep_is_not_called_missing(frozen):
     with relay(frozen, before_get=adopt_after_config_maps_were_listed) as kubeconfig:
         assert report("audit", "--kubeconfig", kubeconfig, "-n", ns, code=0)["findings"] == []
     assert owners_of(frozen.api.get(dependent).require())
+
+
+def test_it_asks_for_whole_objects_only_where_they_can_hold_a_status(frozen):
+    accepted = {}
+    with relay(frozen, before_get=accepted.__setitem__) as kubeconfig:
+        report("audit", "--kubeconfig", kubeconfig, "-n", "default", code=0)
+    lists = {
+        path.split("?")[0].rsplit("/", 1)[1]: "PartialObjectMetadata" in accept for path, accept in accepted.items()
+    }
+    assert [lists[resource] for resource in ("secrets", "configmaps", "pods", "databases")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_it_lists_in_pages(frozen):
