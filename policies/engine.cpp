@@ -16,11 +16,7 @@ constexpr int kMaxRepairRounds = 4;
 class Judgement {
  public:
   Judgement(const Rulebook& rulebook, Write write, Lookup& lookup)
-      : rulebook_(rulebook),
-        write_(std::move(write)),
-
-        evidence_(lookup),
-        clauseInput_{write_, evidence_, matched_} {
+      : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup), clauseInput_{write_, evidence_, matched_} {
     for (const BoundRule& entry : rulebook.rulesFor(write_.kind)) {
       if (!entry.policy->exempt.covers(write_.user) && entry.rule->match.matches(write_, write_.subject())) {
         matched_.push_back(entry);
@@ -188,8 +184,7 @@ class Judgement {
     if (repair.outcome != Repair::Outcome::possible) {
       return;
     }
-    // Changing references can take the permission to delete, and a repair must not turn a write that would pass into a
-    // 403.
+    // Changing references can take the permission to delete, and a repair must not get a sound write refused.
     if (write_.operation == Operation::update && write_.origin != Origin::storage && !isNeeded &&
         !meetsTrigger(write_, Trigger::severalControllers) &&
         evidence_.permissionToDelete(write_) != Presence::present) {
@@ -211,7 +206,6 @@ class Judgement {
 
   const Rulebook& rulebook_;
   Write write_;
-
   Evidence evidence_;
   std::vector<BoundRule> matched_;
   ClauseInput clauseInput_;

@@ -55,7 +55,7 @@ FixPlan planFix(const Rulebook& rulebook, Write stored, Lookup& lookup, bool rem
   const Verdict verdict = judge(rulebook, Phase::mutating, stored, lookup);
   // A policy may forbid the very reference that is dead, and that one must still not go unasked.
   const bool keepsLastDead = !removeLastDeadOwner && !dead.drop.empty() && dead.drop == stored.owners;
-  if (!verdict.repairedOwners || (keepsLastDead && verdict.repairedOwners->empty())) {
+  if (!verdict.repairedOwners || (keepsLastDead && difference(dead.drop, *verdict.repairedOwners) == dead.drop)) {
     return {stored.owners, steps};
   }
   std::ranges::transform(verdict.findings, std::back_inserter(steps), &Finding::message);

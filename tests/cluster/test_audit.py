@@ -140,6 +140,16 @@ def test_fix_plans_first_and_then_mends_only_what_is_safe(frozen):
     assert owners_of(frozen.api.get(new(SECRET, ns, "dead")).require()) == []
 
 
+def test_a_policys_repair_does_not_remove_the_last_dead_reference_either(frozen):
+    ns = frozen.namespace("forbidden-and-dead")
+    frozen.api.create(objects.kubeadm_config(ns, "node")).require()
+    frozen.api.create(objects.bootstrap_secret(ns, "node", [ref(objects.machine(ns, "gone"))])).require()
+    gone = new(CLICKHOUSE, ns, "gone")
+    frozen.api.create(volume(ns, "data", [ref(gone)], objects.clickhouse_labels(gone, "Retain"))).require()
+    assert live(frozen, "-n", ns, "--fix", code=1)["fixes"] == []
+    assert len(live(frozen, "-n", ns, "--fix", "--remove-last-dead-owner")["fixes"]) == 2
+
+
 def test_a_fix_is_conditional_on_the_version_that_was_read(frozen):
     ns = frozen.namespace("conditional")
     selfish = frozen.api.create(new(CONFIG_MAP, ns, "self")).require()
