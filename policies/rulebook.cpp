@@ -23,10 +23,8 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settin
 
   std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
   std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
-  stripsDeadOwners_ =
-      stripsDeadOwners_ && !settings_.strict && std::ranges::count(builtIns_, &kOwnerMissing, &BuiltIn::rule) > 0;
-  for (Policy& policy : policies_) {
-    policy.repair = policy.repair && !settings_.strict;
+  stripsDeadOwners_ = stripsDeadOwners_ && isOn(kOwnerMissing);
+  for (const Policy& policy : policies_) {
     for (const PolicyRule& rule : policy.rules) {
       for (const Match::Kind& kind : rule.match.kinds) {
         std::vector<BoundRule>& entries = byKind_[kind.name];
@@ -43,6 +41,8 @@ const std::vector<BoundRule>& Rulebook::rulesFor(const GroupKind& kind) const {
   const auto found = byKind_.find(kind);
   return found == byKind_.end() ? kNone : found->second;
 }
+
+bool Rulebook::isOn(const Rule& rule) const { return std::ranges::count(builtIns_, &rule, &BuiltIn::rule) > 0; }
 
 std::vector<const PolicyRule*> Rulebook::deleteGuards() const {
   std::vector<const PolicyRule*> guards;
@@ -93,18 +93,23 @@ void Rulebook::applyRepairs() {
       policy->repair = on;
     }
   }
+  // A repair would hide the bug that strict settings are there to find.
+  if (settings_.strict) {
+    stripsDeadOwners_ = false;
+    for (Policy& policy : policies_) {
+      policy.repair = false;
+    }
+  }
 }
 
 void Rulebook::makeListings() {
   for (const auto& [rule, mode] : builtIns_) {
-    listings_.push_back(
-        {std::string(rule->name), std::string(rule->description), "built in", mode,
-         rule == &kOwnerMissing ? std::optional(stripsDeadOwners_ && !settings_.strict) : std::nullopt});
+    listings_.push_back({std::string(rule->name), std::string(rule->description), "built in", mode,
+                         rule == &kOwnerMissing ? std::optional(stripsDeadOwners_) : std::nullopt});
   }
   for (const Policy& policy : policies_) {
-    listings_.push_back(
-        {policy.name, policy.description, policy.location, policy.mode,
-         policy.hasRepairableRule() ? std::optional(policy.repair && !settings_.strict) : std::nullopt});
+    listings_.push_back({policy.name, policy.description, policy.location, policy.mode,
+                         policy.hasRepairableRule() ? std::optional(policy.repair) : std::nullopt});
   }
   for (Listing& listing : listings_) {
     listing.mode = listing.mode == Mode::warn && settings_.strict ? Mode::deny : listing.mode;

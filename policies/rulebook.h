@@ -41,6 +41,7 @@ class Rulebook {
   const std::vector<Policy>& policies() const { return policies_; }
   const std::vector<BoundRule>& rulesFor(const GroupKind& kind) const;
 
+  bool isOn(const Rule& rule) const;
   std::vector<const PolicyRule*> deleteGuards() const;
 
   // Whether restore users' dead references are stripped.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "policies/model/evidence.h"
 #include "policies/model/finding.h"
 #include "policies/model/write.h"
 
@@ -38,6 +39,9 @@ struct Reported {
 struct Unchecked {
   std::string what;
   std::string why;
+
+  // By kind, so that any number of owners that cannot be read take one line.
+  static Unchecked ownersOf(const UnknownLookup& unknown) { return {"owners of kind " + unknown.kind, unknown.why}; }
 
   auto operator<=>(const Unchecked&) const = default;
 };

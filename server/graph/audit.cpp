@@ -39,7 +39,7 @@ bool Audit::needsWholeObjects(const ApiResource& resource) const {
   const auto readsStatus = [](const BoundRule& bound) { return bound.policy->isAboutStatus; };
   return (resource.answer.hasStatusSubresource || write.mayWriteStatus()) &&
          rulebook_.settings().scope.contains(write) &&
-         (std::ranges::count(rulebook_.builtIns(), &kStatusConditionDuplicate, &Rulebook::BuiltIn::rule) > 0 ||
+         (rulebook_.isOn(kStatusConditionDuplicate) ||
           std::ranges::any_of(rulebook_.rulesFor(write.kind), readsStatus));
 }
 
@@ -125,7 +125,7 @@ void Audit::record(const Subject& subject, Verdict verdict) {
     findings.push_back({std::move(finding), subject});
   }
   for (const UnknownLookup& unknown : verdict.lookups.unknown) {
-    unchecked.insert({"owners of kind " + unknown.kind, unknown.why});
+    unchecked.insert(Unchecked::ownersOf(unknown));
   }
 }
 

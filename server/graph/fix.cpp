@@ -32,23 +32,20 @@ void drop(const Rule& rule, const Edit& edit, Write& stored, Evidence& evidence,
 }  // namespace
 
 FixPlan planFix(const Rulebook& rulebook, Write stored, Lookup& lookup, bool removeLastDeadOwner) {
-  const auto isOn = [&](const Rule& rule) {
-    return std::ranges::count(rulebook.builtIns(), &rule, &Rulebook::BuiltIn::rule) > 0;
-  };
   Evidence evidence(lookup);
   std::vector<std::string> steps;
   if (stored.object["metadata"]["deletionTimestamp"].isSet() || rulebook.settings().observe) {
     return {stored.owners, steps};
   }
-  if (isOn(kOwnerKindUnknown)) {
+  if (rulebook.isOn(kOwnerKindUnknown)) {
     moveToServedVersions(stored, evidence, steps);
   }
-  if (isOn(kOwnerSelf)) {
+  if (rulebook.isOn(kOwnerSelf)) {
     Edit edit{stored.owners};
     std::erase_if(edit.drop, [&](const OwnerReference& owner) { return owner.uid != stored.uid(); });
     drop(kOwnerSelf, edit, stored, evidence, steps);
   }
-  const Edit dead = isOn(kOwnerMissing) ? dropDeadOwners(stored, evidence).value_or(Edit()) : Edit();
+  const Edit dead = rulebook.isOn(kOwnerMissing) ? dropDeadOwners(stored, evidence).value_or(Edit()) : Edit();
   if (dead.drop.size() < stored.owners.size() || removeLastDeadOwner) {
     drop(kOwnerMissing, dead, stored, evidence, steps);
   }

@@ -26,7 +26,7 @@ void FindingRecord::add(const Write& write, const Verdict& verdict) {
   }
   for (const UnknownLookup& unknown : verdict.lookups.unknown) {
     if (unchecked_.size() < kMaxEntries) {
-      unchecked_.insert({"owners of kind " + unknown.kind, unknown.why});
+      unchecked_.insert(Unchecked::ownersOf(unknown));
     }
   }
 }

@@ -12,6 +12,7 @@ import yaml
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
 from testbed.guard import Guard, guarding, sum_of
+from testbed.objects import DATABASE, new
 
 NAMESPACES = itertools.count()
 
@@ -88,6 +89,11 @@ def api(plane):
 @pytest.fixture
 def ns(plane):
     return plane.namespace(f"test-{next(NAMESPACES)}")
+
+
+@pytest.fixture
+def owner(api, ns):
+    return api.create(new(DATABASE, ns, "orders")).require()
 
 
 @pytest.fixture

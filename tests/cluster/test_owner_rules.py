@@ -15,11 +15,6 @@ from testbed.processes import wait_for
 pytestmark = pytest.mark.usefixtures("guard")
 
 
-@pytest.fixture
-def owner(api, ns):
-    return api.create(new(DATABASE, ns, "orders")).require()
-
-
 def test_an_owner_in_another_namespace_is_refused_without_revealing_it(plane, api, ns, owner):
     other = plane.namespace(f"{ns}-other")
     message = refused(api.create(new(SECRET, other, "credentials", [ref(owner)])), "owner-missing")

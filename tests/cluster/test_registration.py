@@ -3,7 +3,6 @@
 import contextlib
 import json
 
-import pytest
 import yaml
 from expect import passes, refused, warns
 from workloads import workload
@@ -20,11 +19,6 @@ def calls(guard, mutating=0, validating=0):
     yield
     after = [guard.count("reviews", phase=phase) for phase in phases]
     assert [new - old for old, new in zip(before, after, strict=True)] == [mutating, validating]
-
-
-@pytest.fixture
-def owner(api, ns):
-    return api.create(new(DATABASE, ns, "orders")).require()
 
 
 def test_an_ordinary_write_makes_no_call(guard, api, ns, owner):

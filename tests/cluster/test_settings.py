@@ -11,11 +11,6 @@ from testbed.processes import wait_for
 
 
 @pytest.fixture
-def owner(api, ns):
-    return api.create(new(DATABASE, ns, "orders")).require()
-
-
-@pytest.fixture
 def wrong_secret(api, ns):
     machine = api.create(objects.machine(ns, "node")).require()
     api.create(objects.kubeadm_config(ns, "node")).require()
