@@ -36,16 +36,16 @@ target_link_libraries(ownerguard_policies PUBLIC fmt::fmt PRIVATE simdjson::simd
 file(GLOB certs_sources CONFIGURE_DEPENDS certs/*.cpp)
 add_library(ownerguard_certs STATIC ${certs_sources})
 target_include_directories(ownerguard_certs PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(ownerguard_certs PRIVATE OpenSSL::Crypto)
+target_link_libraries(ownerguard_certs PRIVATE fmt::fmt OpenSSL::Crypto)
 
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
 list(REMOVE_ITEM server_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
 add_library(ownerguard_server STATIC ${server_sources})
 target_compile_definitions(ownerguard_server
   PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}"
-  # Every idle connection wakes at this interval to see if the server is stopping. The default of 10 ms costs most
-  # of a core at 1,000 connections. The default backlog of 5 drops connections when the API server opens many at once.
-  PRIVATE CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=500000 CPPHTTPLIB_LISTEN_BACKLOG=1024)
+  # The default backlog of 5 drops connections when the API server opens many at once. The listener limits headers as a
+  # whole.
+  PRIVATE CPPHTTPLIB_LISTEN_BACKLOG=1024 CPPHTTPLIB_HEADER_MAX_LENGTH=32768)
 target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
   PRIVATE httplib::httplib nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core spdlog::spdlog
@@ -56,6 +56,8 @@ target_link_libraries(ownerguard PRIVATE ownerguard_server CLI11::CLI11)
 # Under this name on PATH, it is `kubectl ownerguard`.
 add_custom_command(TARGET ownerguard POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ownerguard ${PROJECT_BINARY_DIR}/kubectl-ownerguard)
+
+include(cmake/install.cmake)
 
 if(OWNERGUARD_TESTS)
   add_subdirectory(tests/unit)

@@ -7,8 +7,18 @@
 
 namespace ownerguard::certs {
 
-// The tls.crt and tls.key in a directory. Where it holds none of those and ca.crt, all three are made for `hosts`.
-// No file is ever overwritten. Throws std::runtime_error, naming the file.
+// All throw std::runtime_error, naming the file.
+
+std::string readPem(const std::string& path);
+
+// A directory's tls.crt and tls.key, and its ca.crt if it has one, whatever they hold.
+Bundle readDirectory(const std::string& directory);
+
+// Makes all three, unless the directory holds one of them: no file is ever overwritten. Returns whether it did.
+bool issueInto(const std::string& directory, const std::vector<std::string>& hosts,
+               std::chrono::seconds lifetime = kTenYears);
+
+// A directory's certificate, fit to serve. It is made for `hosts` where there is none.
 Bundle loadOrIssue(const std::string& directory, const std::vector<std::string>& hosts);
 
 }  // namespace ownerguard::certs

@@ -3,20 +3,15 @@
 #include <string>
 #include <vector>
 
+#include "certs/bundle.h"
+
 namespace ownerguard::certs {
 
-// All PEM.
-struct Bundle {
-  std::string certificate{};
-  std::string key{};
-  std::string ca{};
-};
+// For certificates that nothing renews.
+inline constexpr std::chrono::days kTenYears{3650};
 
-// A new CA and a serving certificate from it, for these DNS names and IP addresses. The CA's key is discarded.
-// Throws std::runtime_error.
-Bundle issue(const std::vector<std::string>& hosts);
-
-// Why the certificate and key cannot be served together, or "" if they can.
-std::string findProblem(const Bundle& bundle);
+// A new CA and a serving certificate from it, for these DNS names and IP addresses. The CA's key is discarded, so
+// nobody can steal it. Throws std::runtime_error.
+Bundle issue(const std::vector<std::string>& hosts, Time from = now(), std::chrono::seconds lifetime = kTenYears);
 
 }  // namespace ownerguard::certs

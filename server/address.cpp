@@ -1,5 +1,7 @@
 #include "server/address.h"
 
+#include <arpa/inet.h>
+
 #include "policies/model/input_error.h"
 #include "policies/model/text.h"
 
@@ -22,6 +24,15 @@ Address Address::parse(std::string_view text, std::optional<int> defaultPort) {
 
 std::string Address::text() const {
   return (host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' + std::to_string(port);
+}
+
+bool Address::isLoopback() const {
+  return host == "localhost" || host == "::1" || (host.starts_with("127.") && isIpAddress(host));
+}
+
+bool isIpAddress(const std::string& text) {
+  in6_addr address{};
+  return inet_pton(AF_INET, text.c_str(), &address) == 1 || inet_pton(AF_INET6, text.c_str(), &address) == 1;
 }
 
 Url Url::parse(std::string_view text) {

@@ -14,7 +14,11 @@ struct Address {
   static Address parse(std::string_view text, std::optional<int> defaultPort = {});
 
   std::string text() const;
+  bool isWildcard() const { return host.empty() || host == "0.0.0.0" || host == "::"; }
+  bool isLoopback() const;
 };
+
+bool isIpAddress(const std::string& text);
 
 struct Url {
   bool secure = true;

@@ -48,7 +48,7 @@ constexpr std::size_t kMaxDepth = 10'016;
 // A thread keeps its parser's buffers, so only small documents may use that parser.
 constexpr std::size_t kLargestSharedParse = 64UL * 1024;
 
-void parseInto(dom::parser& parser, dom::document& document, std::string_view json, dom::element& root) {
+void parseInto(dom::parser& parser, dom::document& document, std::string_view json, bool isPadded, dom::element& root) {
   simdjson::error_code error = simdjson::SUCCESS;
   if (parser.max_depth() != kMaxDepth || parser.capacity() < json.size()) {
     error = parser.allocate(json.size(), kMaxDepth);
@@ -56,7 +56,7 @@ void parseInto(dom::parser& parser, dom::document& document, std::string_view js
   // Go prints a float such as 1e20 without an exponent, which is too long for an integer.
   parser.number_as_string(true);
   if (error == simdjson::SUCCESS) {
-    error = parser.parse_into_document(document, json.data(), json.size()).get(root);
+    error = parser.parse_into_document(document, json.data(), json.size(), !isPadded).get(root);
   }
   if (error != simdjson::SUCCESS) {
     throw InputError(std::string("not valid JSON: ") + simdjson::error_message(error));
@@ -176,15 +176,22 @@ bool Value::equals(Value other, std::optional<std::string_view> ignoredKey) cons
   return true;
 }
 
-Document Document::parse(std::string_view json) {
+Document Document::parse(std::string_view json) { return parse(json, false); }
+
+Document Document::parseInPlace(const std::string& json) {
+  static_assert(kPadding >= simdjson::SIMDJSON_PADDING);
+  return parse(json, json.capacity() - json.size() >= kPadding);
+}
+
+Document Document::parse(std::string_view json, bool isPadded) {
   auto storage = std::make_shared<dom::document>();
   dom::element root;
   if (json.size() <= kLargestSharedParse) {
     thread_local dom::parser parser;
-    parseInto(parser, *storage, json, root);
+    parseInto(parser, *storage, json, isPadded, root);
   } else {
     dom::parser parser;
-    parseInto(parser, *storage, json, root);
+    parseInto(parser, *storage, json, isPadded, root);
   }
   Document document;
   document.storage_ = std::move(storage);

@@ -60,10 +60,15 @@ class Document {
 
   // Throws InputError.
   static Document parse(std::string_view json);
+  // The same, but the parser needs no copy of a string with this much spare capacity.
+  static constexpr std::size_t kPadding = 64;
+  static Document parseInPlace(const std::string& json);
 
   Value root() const { return root_; }
 
  private:
+  static Document parse(std::string_view json, bool isPadded);
+
   std::shared_ptr<const void> storage_;
   Value root_;
 };

@@ -14,6 +14,8 @@ namespace ownerguard {
 
 enum class Phase { mutating, validating };
 
+constexpr std::string_view nameOf(Phase phase) { return phase == Phase::mutating ? "mutating" : "validating"; }
+
 // The writes that a rule needs to see. Registration sends no others.
 enum class Trigger {
   // The API server refuses or completes these three before validation, so only the mutating webhook sees them.

@@ -14,6 +14,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Names = std::vector<std::string>;
 
+constexpr const char* kNamespaceLabel = "kubernetes.io/metadata.name";
+
 Json clientConfig(const Endpoint& endpoint, const std::string& path) {
   Json config;
   if (endpoint.url.empty()) {
@@ -51,40 +53,45 @@ Json deleteRules(const Rulebook& rulebook) {
   return rules;
 }
 
-// A selector cannot hold a pattern: those are left to the matchCondition.
-Json namespaceSelector(const Scope& scope) {
-  Names namespaces = scope.allExemptNamespaces();
-  std::erase_if(namespaces, [](const std::string& name) { return name.ends_with('*'); });
-  const Json requirement{{"key", "kubernetes.io/metadata.name"}, {"operator", "NotIn"}, {"values", namespaces}};
-  return {{"matchExpressions", Json::array({requirement})}};
+Json selector(const char* key, const char* op, const Names& values) {
+  return {{"matchExpressions", Json::array({Json{{"key", key}, {"operator", op}, {"values", values}}})}};
 }
 
-Json webhook(const std::string& name, const std::string& path, const Scope& scope, const Endpoint& endpoint,
-             const Json& rules, const cel::Expression& condition) {
-  const Json matchCondition{{"name", "can-matter"}, {"expression", condition}};
-  return {{"name", name + ".ownerguard.dev"},
+Json webhook(const std::string& name, const std::string& path, const Endpoint& endpoint, const Json& rules) {
+  return {{"name", name},
           {"admissionReviewVersions", Names{"v1"}},
           {"clientConfig", clientConfig(endpoint, path)},
           {"failurePolicy", endpoint.failurePolicy},
           {"timeoutSeconds", endpoint.timeoutSeconds},
           {"sideEffects", "NoneOnDryRun"},
           {"matchPolicy", "Equivalent"},
-          {"namespaceSelector", namespaceSelector(scope)},
-          {"rules", rules},
-          {"matchConditions", Json::array({matchCondition})}};
+          {"rules", rules}};
 }
 
-std::string configuration(const std::string& kind, Json webhooks, const Endpoint& endpoint, const std::string& phase) {
-  if (!endpoint.probe.empty()) {
-    Json probe = webhook("probe", "/probe/" + phase, {}, endpoint,
-                         Json::array({rule({"CREATE"}, {""}, {"namespaces"})}), "true");
-    probe["objectSelector"]["matchLabels"][kProbeLabel] = endpoint.probe;
+Json guard(const std::string& name, const std::string& path, const Scope& scope, const Endpoint& endpoint,
+           const Json& rules, const cel::Expression& condition) {
+  // A selector cannot hold a pattern: those are left to the matchCondition.
+  Names exempt = scope.allExemptNamespaces();
+  std::erase_if(exempt, [](const std::string& ns) { return ns.ends_with('*'); });
+  Json guard = webhook(name + ".ownerguard.dev", path, endpoint, rules);
+  guard["namespaceSelector"] = selector(kNamespaceLabel, "NotIn", exempt);
+  guard["matchConditions"] = Json::array({Json{{"name", "can-matter"}, {"expression", condition}}});
+  return guard;
+}
+
+std::string configuration(Phase phase, Json webhooks, const Endpoint& endpoint) {
+  if (!endpoint.probeValues.empty()) {
+    Json probe = webhook(kProbeWebhook, "/probe/" + std::string(nameOf(phase)), endpoint,
+                         Json::array({rule({"CREATE"}, {""}, {"events"})}));
+    probe["namespaceSelector"] = selector(kNamespaceLabel, "In", {endpoint.probeNamespace});
+    probe["objectSelector"] = selector(kProbeLabel, "In", endpoint.probeValues);
     webhooks.push_back(std::move(probe));
   }
-  const Json object{{"apiVersion", "admissionregistration.k8s.io/v1"},
-                    {"kind", kind},
-                    {"metadata", {{"name", endpoint.name}, {"labels", {{"app.kubernetes.io/name", "ownerguard"}}}}},
-                    {"webhooks", webhooks}};
+  const Json object{
+      {"apiVersion", "admissionregistration.k8s.io/v1"},
+      {"kind", phase == Phase::mutating ? "MutatingWebhookConfiguration" : "ValidatingWebhookConfiguration"},
+      {"metadata", {{"name", endpoint.name}, {"labels", {{"app.kubernetes.io/name", "ownerguard"}}}}},
+      {"webhooks", webhooks}};
   return object.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -96,16 +103,27 @@ std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const E
   const Json writes = Json::array(
       {rule({"CREATE", "UPDATE"}, scope.apiGroups.empty() ? Names{"*"} : scope.apiGroups, {"*", "*/status"})});
 
-  Json mutating = webhook("mutate", "/mutate", scope, endpoint, writes, matchCondition(rulebook, Phase::mutating));
+  Json mutating = guard("mutate", "/mutate", scope, endpoint, writes, matchCondition(rulebook, Phase::mutating));
   // A later webhook may add the label or the reference that calls for a repair.
   mutating["reinvocationPolicy"] = "IfNeeded";
   Json validating = Json::array(
-      {webhook("validate", "/validate", scope, endpoint, writes, matchCondition(rulebook, Phase::validating))});
+      {guard("validate", "/validate", scope, endpoint, writes, matchCondition(rulebook, Phase::validating))});
   if (const Json rules = deleteRules(rulebook); !rules.empty()) {
-    validating.push_back(webhook("delete", "/validate", scope, endpoint, rules, deleteCondition(rulebook)));
+    validating.push_back(guard("delete", "/validate", scope, endpoint, rules, deleteCondition(rulebook)));
   }
-  return {configuration("MutatingWebhookConfiguration", Json::array({mutating}), endpoint, "mutating"),
-          configuration("ValidatingWebhookConfiguration", validating, endpoint, "validating")};
+  return {configuration(Phase::mutating, Json::array({mutating}), endpoint),
+          configuration(Phase::validating, validating, endpoint)};
+}
+
+std::vector<std::string> probeConfigurations(const Endpoint& endpoint) {
+  return {configuration(Phase::mutating, Json::array(), endpoint),
+          configuration(Phase::validating, Json::array(), endpoint)};
+}
+
+std::string probeAnswer(Phase phase) { return "ownerguard: the " + std::string(nameOf(phase)) + " webhook was called"; }
+
+std::string configurationPath(Phase phase, const std::string& name) {
+  return "/apis/admissionregistration.k8s.io/v1/" + std::string(nameOf(phase)) + "webhookconfigurations/" + name;
 }
 
 }  // namespace ownerguard

@@ -17,14 +17,27 @@ struct Endpoint {
   std::string failurePolicy = "Ignore";
   int timeoutSeconds = 2;
   std::string name = "ownerguard";  // Of both configurations.
-  // Where set, each configuration gets a webhook that sends Namespaces with this value of kProbeLabel to
-  // /probe/<phase>.
-  std::string probe{};
+  // Where there are values, each configuration gets a webhook that sends /probe/<phase> the Events in this namespace
+  // that have one of them as their kProbeLabel.
+  std::string probeNamespace{};
+  std::vector<std::string> probeValues{};
 };
 
+inline constexpr const char* kProbeWebhook = "probe.ownerguard.dev";
 inline constexpr const char* kProbeLabel = "ownerguard.dev/probe";
+// An installation answers the first as soon as it can be reached, and the second only while it guards.
+inline constexpr const char* kReachProbe = "reach";
+inline constexpr const char* kGuardProbe = "guard";
+
+// The warning with which a probe webhook answers.
+std::string probeAnswer(Phase phase);
 
 // The mutating and the validating webhook configuration, as JSON.
 std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const Endpoint& endpoint);
+// The same, with the probe webhooks alone.
+std::vector<std::string> probeConfigurations(const Endpoint& endpoint);
+
+// Where the API server keeps a configuration.
+std::string configurationPath(Phase phase, const std::string& name);
 
 }  // namespace ownerguard

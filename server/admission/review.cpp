@@ -1,10 +1,9 @@
 #include "server/admission/review.h"
 
 #include <algorithm>
-#include <charconv>
-#include <map>
 
 #include "policies/model/input_error.h"
+#include "server/duration.h"
 
 namespace ownerguard {
 namespace {
@@ -59,28 +58,10 @@ Write readWrite(Value request) {
   return write;
 }
 
-std::optional<double> secondsIn(std::string_view duration) {
-  static const std::map<std::string_view, double> kUnits{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
-  double seconds = 0;
-  do {
-    double amount = 0;
-    const char* const first = std::to_address(duration.begin());
-    const auto [end, error] = std::from_chars(first, first + duration.size(), amount, std::chars_format::fixed);
-    duration.remove_prefix(end - first);
-    const auto unit = kUnits.find(duration.substr(0, duration.find_first_of("0123456789.")));
-    if (error != std::errc() || unit == kUnits.end() || !(amount >= 0)) {
-      return {};
-    }
-    seconds += amount * unit->second;
-    duration.remove_prefix(unit->first.size());
-  } while (!duration.empty());
-  return seconds;
-}
-
 }  // namespace
 
-Review readReview(std::string_view body) {
-  Review review{Document::parse(body)};
+Review readReview(const std::string& body) {
+  Review review{Document::parseInPlace(body)};
   const Value root = review.document.root();
   require(root["apiVersion"].text() == "admission.k8s.io/v1", "apiVersion must be admission.k8s.io/v1");
   require(root["kind"].text() == "AdmissionReview", "kind must be AdmissionReview");

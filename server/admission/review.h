@@ -16,7 +16,7 @@ struct Review {
 };
 
 // Reads an AdmissionReview v1. Throws InputError, naming the field and never quoting the object.
-Review readReview(std::string_view body);
+Review readReview(const std::string& body);
 
 // How long lookups may take, given the API server's `?timeout=` (a Go duration, or empty).
 std::chrono::milliseconds lookupBudget(std::string_view timeout);

@@ -15,25 +15,60 @@ struct ClusterFlags {
   std::string ns{};
 };
 
+// How the API server calls us.
+struct EndpointFlags {
+  std::string url{};
+  std::string service{};
+  std::string failurePolicy = "Ignore";
+  int timeoutSeconds = 2;
+};
+
+inline constexpr const char* kServiceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount";
+
 struct ServeFlags {
   std::string listen{};
   std::string metricsListen{};
   std::string certDir{};
   std::vector<std::string> certHosts{};
+  std::string clientCa{};
   ClusterFlags cluster{};
-  std::string serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount";
+  std::string serviceAccountDir = kServiceAccountDir;
+  std::string drain{};
   bool selfRegister = false;
   std::string report{};
+  // The rest is for an installation that the server looks after.
+  std::string configurations{};
+  EndpointFlags endpoint{};
+  std::string revision{};
+  std::string certSecret{};
+  std::string certLifetime = "8760h";
+  std::string caOverlap = "5m";
+  std::string syncInterval = "5s";
 };
 
 int serve(const ServeFlags& flags, SettingsFlags settings);
 
+struct SelfCheckFlags {
+  ClusterFlags cluster{};
+  std::string serviceAccountDir = kServiceAccountDir;
+  std::string wait = "0s";
+};
+
+int selfCheck(const SelfCheckFlags& flags);
+
+struct CertsFlags {
+  std::string path{};
+  std::vector<std::string> hosts{};
+  std::string lifetime = "87600h";
+  std::string output = "text";
+};
+
+int generateCertificates(const CertsFlags& flags);
+int inspectCertificates(const CertsFlags& flags);
+
 struct ManifestsFlags {
-  std::string url{};
-  std::string service{};
+  EndpointFlags endpoint{};
   std::string caFile{};
-  std::string failurePolicy = "Ignore";
-  int timeoutSeconds = 2;
 };
 
 int manifests(const ManifestsFlags& flags, SettingsFlags settings);

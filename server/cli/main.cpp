@@ -54,6 +54,51 @@ void addOutput(CLI::App& command, std::string& output, const std::vector<std::st
       ->capture_default_str();
 }
 
+std::vector<CLI::Option*> addEndpoint(CLI::App& command, EndpointFlags& flags) {
+  return {addOption(command, "--url", flags.url, "URL", "Where the API server reaches a server outside the cluster"),
+          addOption(command, "--service", flags.service, "NS/NAME[:PORT]", "The Service of a server inside it"),
+          addOption(command, "--failure-policy", flags.failurePolicy, "POLICY",
+                    "What the API server does if the server is unreachable")
+              ->check(CLI::IsMember({"Ignore", "Fail"}))
+              ->capture_default_str(),
+          addOption(command, "--timeout", flags.timeoutSeconds, "SECONDS", "How long the API server waits")
+              ->check(CLI::Range(1, 30))
+              ->capture_default_str()};
+}
+
+void addOwnAccess(CLI::App& command, ClusterFlags& cluster, std::string& serviceAccountDir) {
+  addCluster(command, cluster);
+  addOption(command, "--service-account-dir", serviceAccountDir, "DIR", "Where a pod's service account is mounted")
+      ->capture_default_str();
+  addOption(command, "-n,--namespace", cluster.ns, "NS", "Where ownerguard is installed (default: the pod's)");
+}
+
+void addUpkeep(CLI::App& command, ServeFlags& flags) {
+  CLI::Option* const configurations =
+      addOption(command, "--configurations", flags.configurations, "NAME",
+                "Fill in the two webhook configurations of this name, and keep them in step")
+          ->excludes("--register")
+          ->group("INSTALLED");
+  std::vector<CLI::Option*> options = addEndpoint(command, flags.endpoint);
+  options.insert(
+      options.end(),
+      {
+          addOption(command, "--revision", flags.revision, "TEXT",
+                    "Write webhooks only while their ownerguard.dev/revision annotation is this"),
+          addOption(command, "--cert-secret", flags.certSecret, "NAME",
+                    "Share and renew certificates through this Secret")
+              ->excludes("--cert-dir"),
+          addOption(command, "--cert-lifetime", flags.certLifetime, "DURATION", "Of those certificates")
+              ->needs("--cert-secret"),
+          addOption(command, "--ca-overlap", flags.caOverlap, "DURATION",
+                    "How long a CA is trusted before and after its use"),
+          addOption(command, "--sync-interval", flags.syncInterval, "DURATION", "How often to read them all"),
+      });
+  for (CLI::Option* const option : options) {
+    option->needs(configurations)->group("INSTALLED")->capture_default_str();
+  }
+}
+
 CLI::App& addServe(CLI::App& app, ServeFlags& flags) {
   CLI::App& command = *app.add_subcommand("serve", "Run the admission webhook");
   addOption(command, "--listen", flags.listen, "HOST:PORT", "HTTPS: /mutate and /validate (default :8443)");
@@ -62,14 +107,43 @@ CLI::App& addServe(CLI::App& app, ServeFlags& flags) {
   addOption(command, "--cert-dir", flags.certDir, "DIR", "Holds tls.crt, tls.key and ca.crt, which are made if absent");
   addOption(command, "--cert-host", flags.certHosts, "NAME",
             "Another DNS name or address for a certificate that is made");
-  addCluster(command, flags.cluster);
-  addOption(command, "--service-account-dir", flags.serviceAccountDir, "DIR",
-            "Where a pod's service account is mounted")
-      ->capture_default_str();
+  addOption(command, "--client-ca", flags.clientCa, "FILE", "Require a client certificate from this CA");
+  addOwnAccess(command, flags.cluster, flags.serviceAccountDir);
+  addOption(command, "--drain", flags.drain, "DURATION",
+            "How long to go on answering after SIGTERM (default 5s in a pod, else 0s)");
   command.add_flag("--register", flags.selfRegister,
                    "Register with a local test control plane, failing closed, until stopped");
   addOption(command, "--report", flags.report, "FILE",
             "When stopped, write the findings here and exit 1 if there were any");
+  addUpkeep(command, flags);
+  return command;
+}
+
+CLI::App& addSelfCheck(CLI::App& app, SelfCheckFlags& flags) {
+  CLI::App& command =
+      *app.add_subcommand("self-check", "Prove with a dry run that the API server calls an installed ownerguard");
+  addOwnAccess(command, flags.cluster, flags.serviceAccountDir);
+  addOption(command, "--wait", flags.wait, "DURATION", "How long to keep trying")->capture_default_str();
+  return command;
+}
+
+CLI::App& addGenerate(CLI::App& certs, CertsFlags& flags) {
+  CLI::App& command = *certs.add_subcommand("generate", "Make tls.crt, tls.key and ca.crt; never overwrite one");
+  command.add_option("DIR,--cert-dir", flags.path, "Where to put them")->required()->check(kNotEmpty);
+  addOption(command, "--cert-host", flags.hosts, "NAME", "A DNS name or address, besides loopback");
+  addOption(command, "--cert-lifetime", flags.lifetime, "DURATION", "How long they are valid")->capture_default_str();
+  addOutput(command, flags.output, {"text", "json"});
+  return command;
+}
+
+CLI::App& addInspect(CLI::App& certs, CertsFlags& flags) {
+  CLI::App& command =
+      *certs.add_subcommand("inspect", "Describe certificates, and exit 1 if they are not fit to serve");
+  command.add_option("PATH,--cert-dir", flags.path, "A directory, a Secret's manifest, or - for one on standard input")
+      ->required()
+      ->check(kNotEmpty);
+  addOption(command, "--cert-host", flags.hosts, "NAME", "A DNS name or address that they must be valid for");
+  addOutput(command, flags.output, {"text", "json"});
   return command;
 }
 
@@ -137,16 +211,8 @@ CLI::App& addExplain(CLI::App& app, std::string& name) {
 
 CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
   CLI::App& command = *app.add_subcommand("manifests", "Print both webhook configurations, for kubectl apply -f -");
-  addOption(command, "--url", flags.url, "URL", "Where the API server reaches a server outside the cluster");
-  addOption(command, "--service", flags.service, "NS/NAME[:PORT]", "The Service of a server inside it");
+  addEndpoint(command, flags.endpoint);
   addOption(command, "--ca-file", flags.caFile, "FILE", "The CA of the server's certificate")->required();
-  addOption(command, "--failure-policy", flags.failurePolicy, "POLICY",
-            "What the API server does if the server is unreachable")
-      ->check(CLI::IsMember({"Ignore", "Fail"}))
-      ->capture_default_str();
-  addOption(command, "--timeout", flags.timeoutSeconds, "SECONDS", "How long the API server waits")
-      ->check(CLI::Range(1, 30))
-      ->capture_default_str();
   return command;
 }
 
@@ -163,21 +229,29 @@ int run(int argc, char** argv) {
   TestFlags testFlags;
   AuditFlags auditFlags;
   ImpactFlags impactFlags;
+  SelfCheckFlags selfCheckFlags;
+  CertsFlags certsFlags;
   std::string ruleName;
-  const std::vector<std::pair<CLI::App*, std::function<int()>>> commands{
+  std::vector<std::pair<CLI::App*, std::function<int()>>> commands{
       {&addServe(app, serveFlags), [&] { return serve(serveFlags, settings); }},
       {&addManifests(app, manifestsFlags), [&] { return manifests(manifestsFlags, settings); }},
       {&addCheck(app, checkFlags), [&] { return check(checkFlags, settings); }},
       {&addTest(app, testFlags), [&] { return runTests(testFlags, settings); }},
       {&addAudit(app, auditFlags), [&] { return audit(auditFlags, settings); }},
-      {&addImpact(app, impactFlags), [&] { return impact(impactFlags); }},
+
       {&addExplain(app, ruleName), [&] { return explain(ruleName, settings); }},
   };
   for (const auto& [command, action] : commands) {
-    if (command->get_name() != "impact") {
-      addSettings(*command, settings);
-    }
+    addSettings(*command, settings);
   }
+  CLI::App& certs = *app.add_subcommand("certs", "Generate or inspect serving certificates")->require_subcommand(1);
+  commands.insert(commands.end(),
+                  {
+                      {&addImpact(app, impactFlags), [&] { return impact(impactFlags); }},
+                      {&addSelfCheck(app, selfCheckFlags), [&] { return selfCheck(selfCheckFlags); }},
+                      {&addGenerate(certs, certsFlags), [&] { return generateCertificates(certsFlags); }},
+                      {&addInspect(certs, certsFlags), [&] { return inspectCertificates(certsFlags); }},
+                  });
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,35 +1,13 @@
 #include <iostream>
 
 #include "policies/model/text.h"
-#include "server/address.h"
-#include "server/admission/registration.h"
 #include "server/cli/commands.h"
+#include "server/cli/flag_values.h"
 #include "server/files/read_file.h"
 #include "server/files/write_yaml.h"
 
 namespace ownerguard {
 namespace {
-
-std::string parseUrl(const std::string& text) {
-  const Url url = Url::parse(text);
-  if (!url.secure) {
-    throw InputError("the API server only calls https:// URLs");
-  }
-  if (url.path.ends_with("/mutate") || url.path.ends_with("/validate")) {
-    throw InputError("leave out /mutate and /validate, which are added for you");
-  }
-  return text.substr(0, text.find_last_not_of('/') + 1);
-}
-
-Endpoint parseService(const std::string& text) {
-  const std::size_t slash = text.find('/');
-  const std::string ns = text.substr(0, slash);
-  const Address service = slash == std::string::npos ? Address() : Address::parse(text.substr(slash + 1), 443);
-  if (!isDnsLabel(ns) || !isDnsLabel(service.host) || service.port == 0) {
-    throw InputError(inQuotes(text) + " is not NAMESPACE/NAME or NAMESPACE/NAME:PORT");
-  }
-  return {.serviceNamespace = ns, .serviceName = service.host, .servicePort = service.port};
-}
 
 std::string readCa(const std::string& path) {
   std::string pem = readFile(path).text;
@@ -46,16 +24,10 @@ std::string readCa(const std::string& path) {
 }  // namespace
 
 int manifests(const ManifestsFlags& flags, SettingsFlags settings) {
-  if (flags.url.empty() == flags.service.empty()) {
-    throw InputError("give either --url or --service");
-  }
-  Endpoint endpoint = flags.url.empty() ? parseFlag("--service", flags.service, parseService)
-                                        : Endpoint{parseFlag("--url", flags.url, parseUrl)};
+  Endpoint endpoint = parseEndpoint(flags.endpoint);
   settings.ownNamespace = endpoint.serviceNamespace;
   const auto rulebook = makeRulebook(settings, readConfiguration(settings));
   endpoint.ca = parseFlag("--ca-file", flags.caFile, readCa);
-  endpoint.failurePolicy = flags.failurePolicy;
-  endpoint.timeoutSeconds = flags.timeoutSeconds;
 
   std::vector<std::string> documents;
   for (const std::string& json : webhookConfigurations(*rulebook, endpoint)) {

@@ -1,59 +1,27 @@
 #include <algorithm>
-#include <csignal>
 #include <iostream>
 
 #include "certs/directory.h"
 #include "policies/model/text.h"
-#include "server/admission/registration.h"
 #include "server/admission/response.h"
 #include "server/cli/commands.h"
-#include "server/environment.h"
-#include "server/files/read_file.h"
+#include "server/cli/serve_plan.h"
 #include "server/files/reloader.h"
+#include "server/http/certificate_feed.h"
 #include "server/http/webhook.h"
 #include "server/kube/client.h"
 #include "server/kube/self_registration.h"
 #include "server/log.h"
+#include "server/process.h"
 
 namespace ownerguard {
 namespace {
 
-// A server that registers itself runs beside a test's control plane, and perhaps beside others like it.
-Address listenAddress(const char* flag, const std::string& given, const char* usual, bool selfRegister) {
-  const char* const fallback = selfRegister ? "127.0.0.1:0" : usual;
-  return parseFlag(flag, given.empty() ? fallback : given,
-                   [](const std::string& text) { return Address::parse(text); });
-}
+using namespace std::chrono_literals;
 
-bool isWildcard(const Address& address) {
-  return address.host.empty() || address.host == "0.0.0.0" || address.host == "::";
-}
-
-std::vector<std::string> certificateHosts(const Address& listen, const std::vector<std::string>& extra) {
-  std::vector<std::string> hosts{"localhost", "127.0.0.1", "::1"};
-  for (const std::string& host : extra) {
-    if (!isDnsSubdomain(lowerCase(host)) &&
-        (host.empty() || host.find_first_not_of("0123456789abcdefABCDEF:.") != std::string::npos)) {
-      throw InputError("--cert-host: " + inQuotes(host) + " is neither a DNS name nor an IP address");
-    }
-    hosts.push_back(host);
-  }
-  if (!isWildcard(listen) && std::ranges::count(hosts, listen.host) == 0) {
-    hosts.push_back(listen.host);
-  }
-  return hosts;
-}
-
-// Call before any thread starts: they inherit the mask, which leaves these signals to sigtimedwait.
-sigset_t blockStopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
-  return signals;
-}
+// For an API server to act on a changed webhook configuration.
+constexpr Clock::duration kPropagation = 1s;
+constexpr Limits kProbeLimits{.bodyBytes = 0, .connections = 256};
 
 std::string describePolicies(const Rulebook& rulebook) {
   std::vector<std::string> names;
@@ -61,157 +29,186 @@ std::string describePolicies(const Rulebook& rulebook) {
   return firstFew(names, 20);
 }
 
-// Never from ~/.kube/config unasked: registering with whichever cluster was used last could stop its writes.
-ClusterAccess connect(const ServeFlags& flags, SettingsFlags& settings) {
-  const ClusterFlags& cluster = flags.cluster;
-  if (!cluster.kubeconfig.empty() || !cluster.context.empty() || !environment("KUBECONFIG").empty()) {
-    return loadKubeconfig(cluster.kubeconfig, cluster.context);
-  }
-  ClusterAccess access = loadServiceAccount(flags.serviceAccountDir);
-  settings.ownNamespace = access.ns;
-  return access;
-}
-
-void requireLocal(const Address& apiServer) {
-  if (apiServer.host != "localhost" && apiServer.host != "::1" && !apiServer.host.starts_with("127.")) {
-    throw InputError("--register is for a test control plane on loopback, and " + apiServer.text() +
-                     " is not; use `ownerguard manifests`");
-  }
-}
-
-certs::Bundle obtainCertificate(const ServeFlags& flags, const Address& listen) {
-  const std::vector<std::string> hosts = certificateHosts(listen, flags.certHosts);
-  if (flags.certDir.empty() && !flags.selfRegister) {
-    throw InputError("--cert-dir is required");
-  }
-  certs::Bundle bundle = flags.certDir.empty() ? certs::issue(hosts) : certs::loadOrIssue(flags.certDir, hosts);
-  if (flags.selfRegister && bundle.ca.empty()) {
-    bundle.ca = readFile(flags.certDir + "/ca.crt").text;
-  }
-  return bundle;
-}
-
 // The listeners, and all that runs until a signal comes.
 class Server {
  public:
   Server(const ServeFlags& flags, SettingsFlags settings, FindingRecord* record)
       : files_(readConfiguration(settings)), settings_(std::move(settings)) {
-    const Address listen = listenAddress("--listen", flags.listen, ":8443", flags.selfRegister);
-    const Address metricsListen = listenAddress("--metrics-listen", flags.metricsListen, ":8080", flags.selfRegister);
     // A mistake in the policies is reported first, as it can be fixed without a cluster.
-    makeRulebook(settings_, files_);
-    ClusterAccess access = connect(flags, settings_);
-    if (flags.selfRegister) {
-      requireLocal(access.server.address);
+    auto rulebook = makeRulebook(settings_, files_);
+    plan_ = planServing(flags);
+    if (!plan_.ownNamespace.empty()) {
+      settings_.ownNamespace = plan_.ownNamespace;
+      rulebook = makeRulebook(settings_, files_);
     }
-    const certs::Bundle certificate = obtainCertificate(flags, listen);
-    stopSignals_ = blockStopSignals();
-    apiServer_ = access.server.address.text();
-    client_ = std::make_unique<Client>(std::move(access));
-    webhook_ = std::make_unique<Webhook>(makeRulebook(settings_, files_), *client_, metrics_, record);
-    listenForProbes(metricsListen);
-    listenForReviews(listen, certificate, flags.selfRegister);
+    feed_ = std::make_unique<CertificateFeed>(certificateSource(flags), [this](const certs::Bundle& bundle) {
+      return !upkeep_ || upkeep_->isTrusted(bundle, kPropagation);
+    });
+    prepareToServe();
+    signals_ = std::make_unique<StopSignals>();
+    client_ = std::make_unique<Client>(plan_.access);
+    webhook_ = std::make_unique<Webhook>(rulebook, *client_, metrics_, record);
+    metrics_.setObserving(rulebook->settings().observe);
+    listenForProbes();
+    listenForReviews();
     if (flags.selfRegister) {
-      const Address own{isWildcard(listen) ? "127.0.0.1" : listen.host, reviews_->address().port};
+      const Address own{plan_.listen.isWildcard() ? "127.0.0.1" : plan_.listen.host, reviews_->address().port};
       registration_ = std::make_unique<SelfRegistration>(
-          *client_,
-          Endpoint{.url = "https://" + own.text(), .ca = certificate.ca, .failurePolicy = "Fail", .timeoutSeconds = 10},
-          probed_);
+          *client_, Endpoint{.url = "https://" + own.text(), .failurePolicy = "Fail", .timeoutSeconds = 10});
+    } else if (plan_.upkeep) {
+      upkeep_ = std::make_unique<Upkeep>(*client_, *plan_.upkeep, *rulebook,
+                                         [this](const Upkeep::Health& health) { metrics_.setHealth(health); });
     }
   }
 
   void run() {
     const auto rulebook = webhook_->rulebook();
-    // Readiness does not depend on the API server, as without it we still answer, by allowing.
-    ready_ = !registration_;
+    followCertificates();
     reviews_->start();
     probes_->start();
     log(Level::info, "serving",
         {{"version", OWNERGUARD_VERSION},
          {"listen", reviews_->address().text()},
          {"metricsListen", probes_->address().text()},
-         {"apiServer", apiServer_},
+         {"apiServer", plan_.access.server.address.text()},
          {"observe", rulebook->settings().observe ? "true" : ""},
          {"strict", rulebook->settings().strict ? "true" : ""},
          {"policies", describePolicies(*rulebook)}});
     registerSelf();
     Reloader reloader(settings_, files_);
-    while (pause(std::chrono::milliseconds(500))) {
-      reload(reloader.poll());
+    for (std::size_t round = 1; !signals_->hasCome() && signals_->pause(500ms); ++round) {
+      const bool hasNewPolicies = reload(reloader.poll());
+      if (followCertificates() || hasNewPolicies) {
+        registerSelf();
+      }
+      if (round % 20 == 0) {
+        releaseFreeMemory();
+      }
     }
+    // Kubernetes takes a moment to stop sending us calls. A second signal cuts the wait short.
     ready_ = false;
+    reviews_->drain();
     log(Level::info, "stopping");
+    signals_->pause(plan_.drain);
   }
 
  private:
-  void listenForProbes(const Address& address) {
-    probes_ = std::make_unique<Listener>(address, std::nullopt);
+  // Whatever is wrong with the files now stops start-up. Later it is ignored.
+  CertificateFeed::Source certificateSource(const ServeFlags& flags) {
+    const auto readClientCa = [path = flags.clientCa] {
+      std::string pem = path.empty() ? "" : certs::readPem(path);
+      if (!path.empty() && certs::describe(pem).empty()) {
+        throw InputError("--client-ca: " + path + " holds no PEM certificate, or is cut off");
+      }
+      return pem;
+    };
+    readClientCa();
+    std::function<std::optional<certs::Bundle>()> readBundle = [this] { return upkeep_->sharedCertificate(); };
+    if (!flags.certDir.empty()) {
+      makeTlsContext(certs::loadOrIssue(flags.certDir, plan_.certificateHosts));
+      readBundle = [directory = flags.certDir] { return certs::readDirectory(directory); };
+    } else if (flags.certSecret.empty()) {
+      readBundle = [bundle = certs::issue(plan_.certificateHosts)] { return bundle; };
+    }
+    return [readBundle, readClientCa] {
+      const auto bundle = readBundle();
+      return bundle ? std::optional(CertificateFeed::Material{*bundle, readClientCa()}) : std::nullopt;
+    };
+  }
+
+  void listenForProbes() {
+    probes_ = std::make_unique<Listener>(plan_.metricsListen, Listener::Options{.limits = kProbeLimits});
     probes_->get("/healthz", [] { return HttpResponse{200, "ok\n"}; });
     probes_->get("/readyz", [this] { return ready_ ? HttpResponse{200, "ok\n"} : HttpResponse{503, "not ready\n"}; });
     probes_->get("/metrics",
                  [this] { return HttpResponse{200, metrics_.text(), "text/plain; version=0.0.4; charset=utf-8"}; });
   }
 
-  void listenForReviews(const Address& address, const certs::Bundle& certificate, bool withProbes) {
-    reviews_ = std::make_unique<Listener>(address, certificate);
+  void listenForReviews() {
+    const auto onRefusal = [this](Refusal refusal, std::string_view detail) { webhook_->noteRefusal(refusal, detail); };
+    reviews_ = std::make_unique<Listener>(plan_.listen, Listener::Options{.secure = true, .onRefusal = onRefusal});
     for (const Phase phase : {Phase::mutating, Phase::validating}) {
-      const bool mutating = phase == Phase::mutating;
-      reviews_->post(mutating ? "/mutate" : "/validate",
+      reviews_->post(phase == Phase::mutating ? "/mutate" : "/validate",
                      [this, phase](const HttpRequest& request) { return webhook_->answer(phase, request); });
-      if (!withProbes) {
-        continue;
-      }
-      reviews_->post(mutating ? "/probe/mutating" : "/probe/validating", [this, phase](const HttpRequest& request) {
-        probed_.at(static_cast<std::size_t>(phase)) = true;
-        return HttpResponse{200, writeResponse(readReview(request.body), {}), "application/json"};
-      });
+      reviews_->post("/probe/" + std::string(nameOf(phase)),
+                     [this, phase](const HttpRequest& request) { return webhook_->answerProbe(phase, request); });
     }
   }
 
-  // False from the moment that a signal to stop has come.
-  bool pause(std::chrono::milliseconds duration) {
-    const timespec wait{.tv_sec = 0, .tv_nsec = std::chrono::nanoseconds(duration).count()};
-    stopping_ = stopping_ || sigtimedwait(&stopSignals_, nullptr, &wait) > 0;
-    return !stopping_;
+  // Returns whether another certificate is served now.
+  bool followCertificates() {
+    const CertificateFeed::Change change = feed_->poll(Clock::now());
+    if (!change.error.empty()) {
+      metrics_.countReload(Metrics::Reloaded::certificate, false);
+      log(Level::error, "certificate ignored", {{"error", change.error}, {"effect", "the last good one stays in use"}});
+    }
+    if (change.context) {
+      reviews_->setTls(change.context);
+      const certs::Certificate served = certs::describe(feed_->bundles().front().certificate).front();
+      metrics_.setCertificateExpiry(served.notAfter);
+      metrics_.countReload(Metrics::Reloaded::certificate, true);
+      log(Level::info, "certificate in use",
+          {{"fingerprint", served.fingerprint}, {"expires", certs::toText(served.notAfter)}});
+      // Readiness does not depend on the API server beyond this, as without it we still answer, by allowing.
+      ready_ = ready_ || !registration_;
+    }
+    if (upkeep_ && (change.isWaiting || change.context)) {
+      upkeep_->setCertificates(feed_->bundles());
+    }
+    return change.context != nullptr;
   }
 
   void registerSelf() {
-    if (registration_ &&
-        registration_->apply(*webhook_->rulebook(), [this] { return pause(std::chrono::milliseconds(20)); })) {
+    if (!registration_) {
+      return;
+    }
+    std::vector<std::string> cas;
+    std::ranges::transform(certs::anchorsOf(feed_->bundles().at(0)), std::back_inserter(cas), &certs::Certificate::pem);
+    if (registration_->apply(*webhook_->rulebook(), cas, [this] { return signals_->pause(20ms); })) {
       ready_ = true;
       log(Level::info, "in force");
       std::cout << "ownerguard is in force" << std::endl;  // NOLINT(performance-avoid-endl): a script waits for it.
     }
   }
 
-  void reload(const Reloader::Change& change) {
+  // Returns whether other policies are in force now.
+  bool reload(const Reloader::Change& change) {
     if (!change.error.empty()) {
+      metrics_.countReload(Metrics::Reloaded::policies, false);
       log(Level::error, "reload failed",
           {{"error", change.error}, {"effect", "the last good settings and policies stay in force"}});
-    } else if (change.rulebook) {
-      const bool isOutdated = !registration_ && webhookConfigurations(*change.rulebook, {}) !=
-                                                    webhookConfigurations(*webhook_->rulebook(), {});
-      webhook_->setRulebook(change.rulebook);
-      log(isOutdated ? Level::warning : Level::info, "reloaded",
-          {{"policies", describePolicies(*change.rulebook)},
-           {"action", isOutdated ? "other writes matter now: apply the output of `ownerguard manifests` again" : ""}});
-      registerSelf();
     }
+    if (!change.rulebook) {
+      return false;
+    }
+    const bool isOutdated =
+        !registration_ && !upkeep_ &&
+        webhookConfigurations(*change.rulebook, {}) != webhookConfigurations(*webhook_->rulebook(), {});
+    webhook_->setRulebook(change.rulebook);
+    if (upkeep_) {
+      upkeep_->setRulebook(*change.rulebook);
+    }
+    metrics_.countReload(Metrics::Reloaded::policies, true);
+    metrics_.setObserving(change.rulebook->settings().observe);
+    log(isOutdated ? Level::warning : Level::info, "reloaded",
+        {{"policies", describePolicies(*change.rulebook)},
+         {"action", isOutdated ? "other writes matter now: apply the output of `ownerguard manifests` again" : ""}});
+    return true;
   }
 
   ConfigurationFiles files_;
   SettingsFlags settings_;
-  std::string apiServer_;
-  sigset_t stopSignals_{};
-  bool stopping_ = false;
+  ServePlan plan_;
   std::atomic<bool> ready_ = false;
-  SelfRegistration::Probed probed_{};
   Metrics metrics_;
   // Taken down from the last to the first: the registration goes while reviews are still answered.
+  std::unique_ptr<CertificateFeed> feed_;
+  std::unique_ptr<StopSignals> signals_;
   std::unique_ptr<Client> client_;
   std::unique_ptr<Webhook> webhook_;
   std::unique_ptr<Listener> probes_;
   std::unique_ptr<Listener> reviews_;
+  std::unique_ptr<Upkeep> upkeep_;
   std::unique_ptr<SelfRegistration> registration_;
 };
 

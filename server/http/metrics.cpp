@@ -1,6 +1,8 @@
 #include "server/http/metrics.h"
 
 #include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
@@ -10,44 +12,85 @@ namespace ownerguard {
 
 struct Metrics::Families {
   using Counter = prometheus::Counter;
-  using Family = prometheus::Family<Counter>;
+  using Counters = prometheus::Family<Counter>;
+  using Gauges = prometheus::Family<prometheus::Gauge>;
 
-  // The counters that every review touches, found once.
+  // What every review touches, found once.
   struct Reviews {
     Counter& allowed;
     Counter& denied;
     Counter& malformed;
+    prometheus::Histogram& seconds;
   };
 
-  Family& family(const std::string& name, const std::string& help) {
+  Counters& counters(const std::string& name, const std::string& help) {
     return prometheus::BuildCounter().Name("ownerguard_" + name).Help(help).Register(registry);
   }
 
-  Reviews reviewsOf(const std::string& phase) {
-    const auto counter = [&](const char* result) -> Counter& {
-      return reviews.Add({{"phase", phase}, {"result", result}});
-    };
-    return {counter("allowed"), counter("denied"), counter("malformed")};
+  Gauges& gauges(const std::string& name, const std::string& help) {
+    return prometheus::BuildGauge().Name("ownerguard_" + name).Help(help).Register(registry);
   }
 
+  Reviews reviewsOf(Phase phase) {
+    const std::string name(nameOf(phase));
+    const auto counter = [&](const char* result) -> Counter& {
+      return reviews.Add({{"phase", name}, {"result", result}});
+    };
+    const prometheus::Histogram::BucketBoundaries bounds{0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025,
+                                                         0.1,    0.25,    0.5,   1,      2.5,  10};
+    return {counter("allowed"), counter("denied"), counter("malformed"), durations.Add({{"phase", name}}, bounds)};
+  }
+
+  Counter& reloadsOf(Reloaded what, bool succeeded) {
+    return reloads.Add({{"what", nameOf(what)}, {"result", succeeded ? "success" : "failure"}});
+  }
+
+  static const char* nameOf(Reloaded what) { return what == Reloaded::policies ? "policies" : "certificate"; }
+  static std::string_view nameOf(Phase phase) { return ownerguard::nameOf(phase); }
+
   prometheus::Registry registry;
-  Family& reviews = family("reviews_total", "Admission reviews, by phase and result.");
-  Family& findings = family("findings_total", "Faults found, by rule or policy and the mode applied.");
-  Family& repairs = family("repairs_total", "Repairs made, by rule or policy.");
-  Family& lookups = family("lookups_total", "Lookups, by answer. An unknown answer allows the write.");
-  std::array<Reviews, 2> byPhase{reviewsOf("mutating"), reviewsOf("validating")};
+  Counters& reviews = counters("reviews_total", "Admission reviews, by phase and result.");
+  Counters& findings = counters("findings_total", "Faults found, by rule or policy and the mode applied.");
+  Counters& repairs = counters("repairs_total", "Repairs made, by rule or policy.");
+  Counters& lookups = counters("lookups_total", "Lookups, by answer. An unknown answer allows the write.");
+  Counters& refusals = counters("refusals_total", "Requests and connections that got no judgement, by reason.");
+  Counters& reloads = counters("reloads_total", "Changes of the policies or the certificate, by result.");
+  prometheus::Family<prometheus::Histogram>& durations = prometheus::BuildHistogram()
+                                                             .Name("ownerguard_review_duration_seconds")
+                                                             .Help("From a review's first byte to its verdict.")
+                                                             .Register(registry);
+  Gauges& lastReload = gauges("last_reload_success", "0 while the latest change is being ignored.");
+  Gauges& build = gauges("build_info", "Always 1.");
+  Gauges& expiry = gauges("certificate_expiry_timestamp_seconds", "When the certificate in use expires.");
+  Gauges& observing = gauges("observing", "1 while nothing is denied or patched.");
+  Gauges& switchedOff = gauges("switched_off", "1 while a webhook configuration is switched off.");
+  Gauges& called = gauges("self_check_success", "1 if the API server called both webhooks for the last dry run.");
+  Gauges& inStep = gauges("sync_success", "0 while the Secret or the webhook configurations cannot be kept in step.");
+  std::array<Reviews, 2> byPhase{reviewsOf(Phase::mutating), reviewsOf(Phase::validating)};
   Counter& present = lookups.Add({{"answer", "present"}});
   Counter& absent = lookups.Add({{"answer", "absent"}});
   Counter& unknown = lookups.Add({{"answer", "unknown"}});
 };
 
-Metrics::Metrics() : families_(std::make_unique<Families>()) {}
+// Series that an alert reads start at once: Prometheus cannot see the increase that creates one.
+Metrics::Metrics() : families_(std::make_unique<Families>()) {
+  families_->build.Add({{"version", OWNERGUARD_VERSION}}).Set(1);
+  for (const char* const reason : kRefusalNames) {
+    families_->refusals.Add({{"reason", reason}});
+  }
+  for (const Reloaded what : {Reloaded::policies, Reloaded::certificate}) {
+    families_->reloadsOf(what, true);
+    families_->reloadsOf(what, false);
+    families_->lastReload.Add({{"what", Families::nameOf(what)}}).Set(1);
+  }
+}
 
 Metrics::~Metrics() = default;
 
-void Metrics::countReview(Phase phase, const Verdict& verdict) {
+void Metrics::countReview(Phase phase, const Verdict& verdict, Clock::duration took) {
   const Families::Reviews& reviews = families_->byPhase.at(static_cast<std::size_t>(phase));
   (verdict.denied() ? reviews.denied : reviews.allowed).Increment();
+  reviews.seconds.Observe(std::chrono::duration<double>(took).count());
   for (const Finding& finding : verdict.findings) {
     if (finding.repaired) {
       families_->repairs.Add({{"rule", finding.rule}}).Increment();
@@ -55,13 +98,39 @@ void Metrics::countReview(Phase phase, const Verdict& verdict) {
       families_->findings.Add({{"rule", finding.rule}, {"mode", std::string(nameOf(finding.mode))}}).Increment();
     }
   }
-  families_->present.Increment(static_cast<double>(verdict.lookups.present));
-  families_->absent.Increment(static_cast<double>(verdict.lookups.absent));
-  families_->unknown.Increment(static_cast<double>(verdict.lookups.unknown.size()));
+  for (const auto& [counter, count] :
+       {std::pair{&families_->present, verdict.lookups.present}, std::pair{&families_->absent, verdict.lookups.absent},
+        std::pair{&families_->unknown, verdict.lookups.unknown.size()}}) {
+    if (count > 0) {
+      counter->Increment(static_cast<double>(count));
+    }
+  }
 }
 
 void Metrics::countMalformedReview(Phase phase) {
   families_->byPhase.at(static_cast<std::size_t>(phase)).malformed.Increment();
+}
+
+void Metrics::countRefusal(Refusal refusal) {
+  families_->refusals.Add({{"reason", kRefusalNames.at(static_cast<std::size_t>(refusal))}}).Increment();
+}
+
+void Metrics::countReload(Reloaded what, bool succeeded) {
+  families_->reloadsOf(what, succeeded).Increment();
+  families_->lastReload.Add({{"what", Families::nameOf(what)}}).Set(succeeded ? 1 : 0);
+}
+
+void Metrics::setCertificateExpiry(certs::Time expiry) {
+  families_->expiry.Add({}).Set(static_cast<double>(expiry.time_since_epoch().count()));
+}
+
+void Metrics::setObserving(bool observing) { families_->observing.Add({}).Set(observing ? 1 : 0); }
+
+void Metrics::setHealth(const Upkeep::Health& health) {
+  families_->switchedOff.Add({}).Set(health.isSwitchedOff ? 1 : 0);
+  families_->called.Add({}).Set(health.isCalled ? 1 : 0);
+  families_->inStep.Add({{"object", "secret"}}).Set(health.secretIsInStep ? 1 : 0);
+  families_->inStep.Add({{"object", "configurations"}}).Set(health.configurationsAreInStep ? 1 : 0);
 }
 
 std::string Metrics::text() const { return prometheus::TextSerializer().Serialize(families_->registry.Collect()); }

@@ -48,22 +48,42 @@ HttpResponse Webhook::answer(Phase phase, const HttpRequest& request) {
   try {
     review = readReview(request.body);
   } catch (const InputError& error) {
-    metrics_.countMalformedReview(phase);
-    log(Level::warning, "malformed review", {{"reason", error.what()}});
-    return {400, std::string("ownerguard: malformed AdmissionReview: ") + error.what() + '\n'};
+    return refuseMalformed(phase, error);
   }
   Verdict verdict;
   if (review.write) {
     verdict = judgeWrite(phase, *review.write, request);
     logVerdict(review.uid, *review.write, verdict);
   }
-  metrics_.countReview(phase, verdict);
+  metrics_.countReview(phase, verdict, Clock::now() - request.arrived);
   return {200, writeResponse(review, verdict), "application/json"};
+}
+
+HttpResponse Webhook::answerProbe(Phase phase, const HttpRequest& request) try {
+  const Verdict verdict{.findings = {{.rule = "probe", .mode = Mode::warn, .message = probeAnswer(phase)}}};
+  return {200, writeResponse(readReview(request.body), verdict), "application/json"};
+} catch (const InputError& error) {
+  return refuseMalformed(phase, error);
+}
+
+HttpResponse Webhook::refuseMalformed(Phase phase, const InputError& error) {
+  metrics_.countMalformedReview(phase);
+  log(Level::warning, "malformed review", {{"reason", error.what()}});
+  return {400, std::string("ownerguard: malformed AdmissionReview: ") + error.what() + '\n'};
+}
+
+void Webhook::noteRefusal(Refusal refusal, std::string_view detail) {
+  metrics_.countRefusal(refusal);
+  const std::lock_guard lock(refusalMutex_);
+  if (refusalLines_.take(Clock::now())) {
+    log(Level::warning, "refused",
+        {{"limit", kRefusalNames.at(static_cast<std::size_t>(refusal))}, {"reason", detail}});
+  }
 }
 
 Verdict Webhook::judgeWrite(Phase phase, const Write& write, const HttpRequest& request) {
   ClusterLookup lookup(cluster_, {request.arrived, request.arrived + lookupBudget(request.timeout)});
-  Verdict verdict = judge(*rulebook_.load(), phase, write, lookup);
+  Verdict verdict = judge(*rulebook_.get(), phase, write, lookup);
   const Instant now = Clock::now();
   patience_.apply(write, verdict, now);
   if (record_ != nullptr) {

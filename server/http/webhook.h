@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
+#include <mutex>
 
 #include "server/admission/conflict_loops.h"
 #include "server/admission/patience.h"
@@ -10,6 +10,7 @@
 #include "server/http/metrics.h"
 #include "server/kube/cluster_lookup.h"
 #include "server/kube/events.h"
+#include "server/shared_slot.h"
 
 namespace ownerguard {
 
@@ -22,21 +23,28 @@ class Webhook {
       : rulebook_(std::move(rulebook)), cluster_(api), metrics_(metrics), record_(record), events_(api) {}
 
   HttpResponse answer(Phase phase, const HttpRequest& request);
+  // Allows, with a warning that proves the call to whoever made the write.
+  HttpResponse answerProbe(Phase phase, const HttpRequest& request);
+  // Counts every one, and logs a few.
+  void noteRefusal(Refusal refusal, std::string_view detail);
 
-  std::shared_ptr<const Rulebook> rulebook() const { return rulebook_.load(); }
+  std::shared_ptr<const Rulebook> rulebook() const { return rulebook_.get(); }
   // Reviews under way finish with the old one.
-  void setRulebook(std::shared_ptr<const Rulebook> rulebook) { rulebook_.store(std::move(rulebook)); }
+  void setRulebook(std::shared_ptr<const Rulebook> rulebook) { rulebook_.set(std::move(rulebook)); }
 
  private:
+  HttpResponse refuseMalformed(Phase phase, const InputError& error);
   Verdict judgeWrite(Phase phase, const Write& write, const HttpRequest& request);
 
-  std::atomic<std::shared_ptr<const Rulebook>> rulebook_;
+  SharedSlot<const Rulebook> rulebook_;
   Cluster cluster_;
   Metrics& metrics_;
   FindingRecord* record_;
   Patience patience_;
   ConflictLoops conflictLoops_;
   Events events_;
+  std::mutex refusalMutex_;
+  TokenBucket refusalLines_{10, std::chrono::seconds(10)};
 };
 
 }  // namespace ownerguard

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,12 +17,15 @@ struct ApiRequest {
   std::string method = "GET";  // PATCH sends a merge patch, and APPLY a server-side apply.
   bool metadataOnly = false;
   std::size_t maxReplyBytes = 16UL << 20U;
+  // Where set, the reply to the same GET for another caller will do, if that was sent later than this.
+  std::optional<Instant> sharedSince{};
 };
 
 struct ApiResponse {
   int status = 0;         // 0 where none arrived.
   std::string failure{};  // Empty for a 2xx with a JSON body.
   Document body{};
+  std::vector<std::string> warnings{};  // The headers, as they came.
 
   bool ok() const { return failure.empty(); }
 };

@@ -1,37 +1,28 @@
 #pragma once
 
-#include <condition_variable>
-#include <deque>
-#include <future>
 #include <memory>
 #include <mutex>
-#include <thread>
+#include <optional>
 #include <vector>
 
 #include "server/kube/access.h"
-#include "server/kube/api.h"
 #include "server/kube/connection.h"
+#include "server/kube/request_queue.h"
 
 namespace ownerguard {
 
-// A real API server. A fixed set of workers does the talking: that caps the load on it, and lets a caller leave at its
-// deadline whichever step of a request hangs.
+// A real API server, over a few keep-alive connections.
 class Client : public Api {
  public:
   explicit Client(ClusterAccess access);
-  ~Client() override;
 
-  std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant deadline) override;
+  std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant deadline) override {
+    return queue_.send(std::move(requests), deadline);
+  }
 
  private:
-  struct Job {
-    ApiRequest request;
-    Instant deadline;
-    std::promise<ApiResponse> response{};
-  };
-
-  void work();
-  ApiResponse perform(const Job& job, Connection& connection);
+  ApiResponse perform(const ApiRequest& request, Instant deadline);
+  std::unique_ptr<Connection> takeConnection();
   // Renews it first if it has expired, or is the one that was just refused.
   std::string token(std::optional<std::string_view> refused);
 
@@ -40,12 +31,10 @@ class Client : public Api {
   std::mutex tokenMutex_;
   Token token_;
 
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  std::deque<Job> jobs_;
+  std::mutex idleMutex_;
   std::vector<std::unique_ptr<Connection>> idle_;  // A stack, so that light traffic keeps one connection warm.
-  bool stopping_ = false;
-  std::vector<std::jthread> workers_;
+
+  RequestQueue queue_;
 };
 
 }  // namespace ownerguard

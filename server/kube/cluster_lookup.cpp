@@ -5,9 +5,15 @@
 #include <algorithm>
 
 #include "policies/model/text.h"
+#include "server/kube/name_search.h"
 
 namespace ownerguard {
 namespace {
+
+// Beyond this, one request for each object could run into the deadline, and padding would hide a dead owner.
+constexpr std::size_t kMaxSingleReads = 64;
+// A read that may come from a cache can also be one that another review began this much earlier.
+constexpr std::chrono::milliseconds kSharedAge{250};
 
 std::string escapeSelectorValue(std::string_view value) {
   std::string escaped;
@@ -65,6 +71,11 @@ std::vector<ObjectAnswer> ClusterLookup::find(const std::vector<ObjectQuery>& qu
       (hit.changing ? fresh : quick).push_back(index);
     }
   }
+  if (quick.size() + fresh.size() > kMaxSingleReads) {
+    fresh.insert(fresh.end(), quick.begin(), quick.end());
+    quick.clear();
+    fresh = search(queries, fresh, answers);
+  }
   // A consistent list can wait 100 ms for the API server's watch cache, which is asked first where it will do.
   read(queries, quick, Freshness::cached, answers);
   std::ranges::copy_if(quick, std::back_inserter(fresh), [&](std::size_t index) {
@@ -72,6 +83,45 @@ std::vector<ObjectAnswer> ClusterLookup::find(const std::vector<ObjectQuery>& qu
   });
   read(queries, fresh, Freshness::fresh, answers);
   return answers;
+}
+
+std::vector<std::size_t> ClusterLookup::search(const std::vector<ObjectQuery>& queries,
+                                               const std::vector<std::size_t>& positions,
+                                               std::vector<ObjectAnswer>& answers) {
+  using PositionsByName = std::map<std::string_view, std::vector<std::size_t>>;
+  std::map<std::string, PositionsByName> byCollection;
+  std::vector<std::size_t> left;
+  for (const std::size_t position : positions) {
+    const ObjectQuery& query = queries[position];
+    (query.whole ? left : byCollection[resource(query.kind).collection(query.ns)][query.name]).push_back(position);
+  }
+  std::vector<NameSearch> searches;
+  std::vector<const PositionsByName*> wanted;
+  for (const auto& [collection, byName] : byCollection) {
+    searches.push_back({collection});
+    wanted.push_back(&byName);
+    for (const auto& [name, asked] : byName) {
+      searches.back().names.emplace(name);
+    }
+  }
+  searchNames(cluster_.api, window_.deadline, searches, [&](std::size_t index, Value item) {
+    for (const std::size_t position : wanted[index]->at(item["metadata"]["name"].text())) {
+      answers[position] = {.presence = Presence::present,
+                           .object = readObject(resource(queries[position].kind), item, false)};
+    }
+  });
+  for (std::size_t index = 0; index < searches.size(); ++index) {
+    for (const std::string& name : searches[index].names) {
+      for (const std::size_t position : wanted[index]->at(name)) {
+        if (searches[index].isComplete) {
+          answers[position] = {Presence::absent};
+        } else {
+          left.push_back(position);
+        }
+      }
+    }
+  }
+  return left;
 }
 
 void ClusterLookup::read(const std::vector<ObjectQuery>& queries, const std::vector<std::size_t>& positions,
@@ -84,7 +134,8 @@ void ClusterLookup::read(const std::vector<ObjectQuery>& queries, const std::vec
   for (const std::size_t position : positions) {
     requests.push_back(
         {.path = pathOf(queries[position]) + (freshness == Freshness::cached ? "&resourceVersion=0" : ""),
-         .metadataOnly = !queries[position].whole});
+         .metadataOnly = !queries[position].whole,
+         .sharedSince = freshness == Freshness::cached ? window_.arrived - kSharedAge : window_.arrived});
   }
   const Instant requestedAt = Clock::now();
   const std::vector<ApiResponse> responses = cluster_.api.send(std::move(requests), window_.deadline);

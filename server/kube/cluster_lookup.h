@@ -32,6 +32,9 @@ class ClusterLookup : public Lookup {
  private:
   const ApiResource& resource(const KindQuery& query);
   std::string pathOf(const ObjectQuery& query);
+  // Looks for the objects at `positions` by reading their whole collections. Returns those left without an answer.
+  std::vector<std::size_t> search(const std::vector<ObjectQuery>& queries, const std::vector<std::size_t>& positions,
+                                  std::vector<ObjectAnswer>& answers);
   // Lists the objects at `positions` side by side, and stores their answers.
   void read(const std::vector<ObjectQuery>& queries, const std::vector<std::size_t>& positions, Freshness freshness,
             std::vector<ObjectAnswer>& answers);

@@ -4,6 +4,7 @@
 
 #include "policies/model/input_error.h"
 #include "policies/model/text.h"
+#include "server/environment.h"
 
 namespace ownerguard {
 namespace {
@@ -11,6 +12,20 @@ namespace {
 constexpr const char* kJson = "application/json";
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+// An OpenSSL that came in our package looks for its roots where it was built.
+void trustSystemRoots(SSL_CTX* context) {
+  if (!environment("SSL_CERT_FILE").empty()) {
+    return;
+  }
+  for (const char* const file :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (SSL_CTX_load_verify_file(context, file) == 1) {
+      break;
+    }
+  }
+  ERR_clear_error();
+}
 
 std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
   const auto& [host, port] = access.server.address;
@@ -22,6 +37,9 @@ std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
   auto client = access.clientKey.empty() ? std::make_unique<httplib::SSLClient>(host, port)
                                          : std::make_unique<httplib::SSLClient>(host, port, identity);
   client->load_ca_cert_store(access.ca.data(), access.ca.size());
+  if (access.ca.empty() && client->is_valid()) {
+    trustSystemRoots(static_cast<SSL_CTX*>(client->tls_context()));
+  }
   client->enable_server_certificate_verification(!access.skipTlsVerify);
   if (!access.tlsServerName.empty() && client->is_valid()) {
     X509_VERIFY_PARAM* const checks = SSL_CTX_get0_param(static_cast<SSL_CTX*>(client->tls_context()));
@@ -35,6 +53,9 @@ std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
 
 ApiResponse readResponse(const httplib::Response& reply) {
   ApiResponse response{.status = reply.status};
+  for (auto [header, end] = reply.headers.equal_range("Warning"); header != end; ++header) {
+    response.warnings.push_back(header->second);
+  }
   try {
     response.body = Document::parse(reply.body);
   } catch (const InputError&) {
@@ -43,7 +64,7 @@ ApiResponse readResponse(const httplib::Response& reply) {
   if (reply.status / 100 != 2) {
     const std::string_view reason = response.body.root()["message"].text();
     response.failure = "the API server answered " + std::to_string(reply.status) +
-                       (reason.empty() ? "" : ": " + printable(reason, 300));
+                       (reason.empty() ? "" : ": " + printable(reason, 500));
   }
   return response;
 }

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <thread>
 
+#include "policies/model/text.h"
+#include "server/kube/probe.h"
 #include "server/log.h"
 
 namespace ownerguard {
@@ -14,72 +15,60 @@ using namespace std::chrono_literals;
 
 // Not the name that `manifests` uses, so that an installed ownerguard is left alone.
 constexpr const char* kName = "ownerguard-attached";
-constexpr std::array kCollections{"mutatingwebhookconfigurations", "validatingwebhookconfigurations"};
-
-std::string pathOf(const char* collection) {
-  return fmt::format("/apis/admissionregistration.k8s.io/v1/{}/{}", collection, kName);
-}
 
 }  // namespace
 
-SelfRegistration::SelfRegistration(Api& api, Endpoint endpoint, Probed& probed)
-    : api_(api), endpoint_(std::move(endpoint)), probed_(probed) {
+SelfRegistration::SelfRegistration(Api& api, Endpoint endpoint) : api_(api), endpoint_(std::move(endpoint)) {
   endpoint_.name = kName;
+  endpoint_.probeNamespace = "default";
 }
 
 ApiResponse SelfRegistration::send(const ApiRequest& request) {
   return api_.send({request}, Clock::now() + 5s).front();
 }
 
-int SelfRegistration::probe(std::string& failure) {
-  std::ranges::fill(probed_, false);
-  failure = send({"/api/v1/namespaces?dryRun=All",
-                  fmt::format(R"({{"metadata":{{"name":"ownerguard-probe","labels":{{"{}":"{}"}}}}}})", kProbeLabel,
-                              endpoint_.probe),
-                  "POST"})
-                .failure;
-  return static_cast<int>(
-      std::ranges::count_if(probed_, [](const std::atomic<bool>& probed) { return probed.load(); }));
-}
-
-bool SelfRegistration::apply(const Rulebook& rulebook, const std::function<bool()>& pause) {
+bool SelfRegistration::apply(const Rulebook& rulebook, const std::vector<std::string>& cas,
+                             const std::function<bool()>& pause) {
+  endpoint_.ca = join(cas, "");
   // A new value each time, so that a call proves this version of the configurations and no earlier one.
-  endpoint_.probe = std::to_string(Clock::now().time_since_epoch().count());
+  endpoint_.probeValues = {std::to_string(Clock::now().time_since_epoch().count())};
   const std::vector<std::string> configurations = webhookConfigurations(rulebook, endpoint_);
-  for (std::size_t index = 0; index < kCollections.size(); ++index) {
-    const ApiResponse response =
-        send({pathOf(kCollections.at(index)) + "?fieldManager=ownerguard&force=true", configurations[index], "APPLY"});
+  for (const Phase phase : {Phase::mutating, Phase::validating}) {
+    const ApiResponse response = send({configurationPath(phase, kName) + "?fieldManager=ownerguard&force=true",
+                                       configurations[static_cast<std::size_t>(phase)], "APPLY"});
     applied_ = applied_ || response.ok();
     if (!response.ok()) {
       throw std::runtime_error("--register: " + response.failure);
     }
   }
   const Instant deadline = Clock::now() + 15s;
-  for (std::string failure; probe(failure) < 2;) {
+  do {
+    const std::string failure = sendProbe(api_, endpoint_.probeNamespace, endpoint_.probeValues.front()).failure;
+    if (failure.empty()) {
+      return true;
+    }
     if (Clock::now() > deadline) {
-      throw std::runtime_error("--register: the API server does not call " + endpoint_.url +
-                               (failure.empty() ? "" : ": " + failure));
+      throw std::runtime_error("--register: the API server does not call " + endpoint_.url + ": " + failure);
     }
-    if (!pause()) {
-      return false;
-    }
-  }
-  return true;
+  } while (pause());
+  return false;
 }
 
 SelfRegistration::~SelfRegistration() try {
   if (!applied_) {
     return;
   }
-  for (const char* const collection : kCollections) {
-    const ApiResponse response = send({.path = pathOf(collection), .method = "DELETE"});
+  for (const Phase phase : {Phase::mutating, Phase::validating}) {
+    const ApiResponse response = send({.path = configurationPath(phase, kName), .method = "DELETE"});
     if (!response.ok() && response.status != 404) {
       log(Level::error, "not unregistered",
-          {{"reason", response.failure}, {"action", fmt::format("kubectl delete {} {}", collection, kName)}});
+          {{"reason", response.failure},
+           {"action", fmt::format("kubectl delete {}webhookconfigurations {}", nameOf(phase), kName)}});
     }
   }
   const Instant deadline = Clock::now() + 5s;
-  for (std::string failure; probe(failure) > 0 && Clock::now() < deadline;) {
+  while (sendProbe(api_, endpoint_.probeNamespace, endpoint_.probeValues.front()).answered != ProbeResult().answered &&
+         Clock::now() < deadline) {
     std::this_thread::sleep_for(20ms);
   }
 } catch (const std::exception&) {

@@ -1,0 +1,98 @@
+#include "server/cli/serve_plan.h"
+
+#include <algorithm>
+
+#include "policies/model/text.h"
+#include "server/cli/flag_values.h"
+#include "server/environment.h"
+
+namespace ownerguard {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A server that registers itself runs beside a test's control plane, and perhaps beside others like it.
+Address listenAddress(const char* flag, const std::string& given, const char* usual, bool selfRegister) {
+  const char* const fallback = selfRegister ? "127.0.0.1:0" : usual;
+  return parseFlag(flag, given.empty() ? fallback : given,
+                   [](const std::string& text) { return Address::parse(text); });
+}
+
+bool namesKubeconfig(const ClusterFlags& flags) {
+  return !flags.kubeconfig.empty() || !flags.context.empty() || !environment("KUBECONFIG").empty();
+}
+
+void requireName(const char* flag, const std::string& name, bool isValid) {
+  if (!name.empty() && !isValid) {
+    throw InputError(std::string(flag) + ": " + inQuotes(name) + " is not a valid name");
+  }
+}
+
+Upkeep::Options upkeepOptions(const ServeFlags& flags, const std::string& ns) {
+  requireName("--configurations", flags.configurations, isDnsSubdomain(flags.configurations));
+  requireName("--cert-secret", flags.certSecret, isDnsSubdomain(flags.certSecret));
+  Upkeep::Options options{.endpoint = parseEndpoint(flags.endpoint),
+                          .ns = ns,
+                          .revision = flags.revision,
+                          .secret = flags.certSecret,
+                          .interval = parseDuration("--sync-interval", flags.syncInterval, 100ms),
+                          .caOverlap = parseDuration("--ca-overlap", flags.caOverlap, 1s)};
+  Endpoint& endpoint = options.endpoint;
+  endpoint.name = flags.configurations;
+  options.host = endpoint.url.empty() ? endpoint.serviceName + '.' + endpoint.serviceNamespace + ".svc"
+                                      : Url::parse(endpoint.url).address.host;
+  // Every replica has to see each step of a rotation before the next, and all must fit in the last third of a lifetime.
+  if (options.caOverlap < 2 * options.interval) {
+    throw InputError("--ca-overlap: must be at least twice --sync-interval");
+  }
+  options.demand.lifetime =
+      std::chrono::ceil<std::chrono::seconds>(parseDuration("--cert-lifetime", flags.certLifetime));
+  if (!options.secret.empty() && options.demand.lifetime / 6 < options.caOverlap) {
+    throw InputError("--cert-lifetime: must be at least six times --ca-overlap");
+  }
+  return options;
+}
+
+}  // namespace
+
+ClusterAccess loadOwnAccess(const ClusterFlags& flags, const std::string& serviceAccountDir) {
+  requireName("--namespace", flags.ns, isDnsLabel(flags.ns));
+  ClusterAccess access =
+      namesKubeconfig(flags) ? loadKubeconfig(flags.kubeconfig, flags.context) : loadServiceAccount(serviceAccountDir);
+  access.ns = flags.ns.empty() ? access.ns : flags.ns;
+  return access;
+}
+
+ServePlan planServing(const ServeFlags& flags) {
+  const bool runsInPod = !namesKubeconfig(flags.cluster);
+  ServePlan plan{.listen = listenAddress("--listen", flags.listen, ":8443", flags.selfRegister),
+                 .metricsListen = listenAddress("--metrics-listen", flags.metricsListen, ":8080", flags.selfRegister),
+                 .access = loadOwnAccess(flags.cluster, flags.serviceAccountDir),
+                 .ownNamespace = runsInPod ? plan.access.ns : flags.cluster.ns,
+                 .certificateHosts = parseCertificateHosts(flags.certHosts)};
+  const char* const usualDrain = runsInPod && !flags.selfRegister ? "5s" : "0s";
+  plan.drain = parseDuration("--drain", flags.drain.empty() ? usualDrain : flags.drain);
+  if (flags.selfRegister && !plan.access.server.address.isLoopback()) {
+    throw InputError("--register is for a test control plane on loopback, and " + plan.access.server.address.text() +
+                     " is not; use the Helm chart or `ownerguard manifests`");
+  }
+  if (flags.certDir.empty() && flags.certSecret.empty() && !flags.selfRegister) {
+    throw InputError("--cert-dir is required");
+  }
+  std::vector<std::string>& hosts = plan.certificateHosts;
+  if (!flags.configurations.empty()) {
+    if (plan.ownNamespace.empty()) {
+      throw InputError("--configurations: outside a pod, say with --namespace where ownerguard is installed");
+    }
+    Upkeep::Options& options = plan.upkeep.emplace(upkeepOptions(flags, plan.ownNamespace));
+    hosts.push_back(options.host);
+    // Without the listen address, which may differ between replicas.
+    options.demand.hosts = hosts;
+  }
+  if (!plan.listen.isWildcard() && std::ranges::count(hosts, plan.listen.host) == 0) {
+    hosts.push_back(plan.listen.host);
+  }
+  return plan;
+}
+
+}  // namespace ownerguard

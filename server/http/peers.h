@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "server/clock.h"
+
+namespace ownerguard {
+
+// One accepted connection. Its thread blocks on the socket with no timeout, and is woken by a shutdown of the socket
+// when it runs out of time: so a request costs no system call for deadlines, and an idle connection nothing at all.
+class Peer {
+ public:
+  explicit Peer(int socket) : socket_(socket) {}
+
+  int socket() const { return socket_; }
+  bool isLate() const { return late_; }
+
+  // No request is under way, so the connection may be closed sooner, to make room or to stop.
+  void idleUntil(Instant deadline) { set(true, deadline); }
+  void busyUntil(Instant deadline) { set(false, deadline); }
+
+ private:
+  friend class Peers;
+
+  void set(bool idle, Instant deadline) {
+    deadline_ = deadline;
+    idle_ = idle;
+  }
+
+  const int socket_;
+  std::atomic<Instant> deadline_ = Instant::max();
+  std::atomic<bool> idle_ = true;
+  std::atomic<bool> late_ = false;
+  // These two are under the lock of Peers.
+  bool dismissed_ = false;
+  std::jthread thread_;
+};
+
+// The open connections of one port, each with a thread of its own. Thread-safe.
+class Peers {
+ public:
+  Peers(std::size_t capacity, std::function<void(Peer&)> serve);
+  // Closes the idle connections, and waits for the others.
+  ~Peers();
+
+  // Takes the socket. When full, it closes the idle connection that would expire first. Where there is none, it closes
+  // the new one and returns false.
+  bool add(int socket);
+
+ private:
+  bool makeRoom();
+  void dismiss(Peer& peer);
+  void enforceDeadlines(Instant now);
+
+  const std::size_t capacity_;
+  const std::function<void(Peer&)> serve_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::list<Peer> peers_;
+  std::size_t dismissed_ = 0;
+  std::jthread lastEnded_;
+  bool stopping_ = false;
+  std::jthread watchdog_;
+};
+
+}  // namespace ownerguard

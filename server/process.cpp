@@ -1,0 +1,41 @@
+#include "server/process.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+
+namespace ownerguard {
+
+void prepareToServe() {
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+#ifdef __GLIBC__
+  // glibc sizes these by the node's cores, not the pod's, and each keeps what its largest review needed.
+  mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): there is one thread.
+#endif
+}
+
+void releaseFreeMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+StopSignals::StopSignals() {
+  sigemptyset(&signals_);
+  sigaddset(&signals_, SIGINT);
+  sigaddset(&signals_, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+}
+
+bool StopSignals::pause(std::chrono::nanoseconds duration) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(duration);
+  const timespec wait{.tv_sec = seconds.count(), .tv_nsec = (duration - seconds).count()};
+  const bool came = sigtimedwait(&signals_, nullptr, &wait) > 0;
+  hasCome_ = hasCome_ || came;
+  return !came;
+}
+
+}  // namespace ownerguard
