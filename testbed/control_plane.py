@@ -27,13 +27,15 @@ def openssl(*arguments: object) -> None:
 
 class ControlPlane:
     api: Api
+    api_server: Process
 
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
+    def __init__(self, directory: Path, api_server_flags: Object | None = None) -> None:
+        self.directory, self.api_server_flags = directory, api_server_flags or {}
         self.port, self.etcd_port, self.peer_port = free_ports(3)
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca = directory / "apiserver.crt"
         self.client_ca, self.client_ca_key = directory / "client-ca.crt", directory / "client-ca.key"
+        self.account_key, self.token_file = directory / "service-account.key", directory / "tokens.csv"
         self.tokens = {user: secrets.token_hex(16) for user in ("admin", "ownerguard", "nobody")}
         self.kubeconfig = self.write_kubeconfig("admin", {"token": self.tokens["admin"]})
         self.guard_kubeconfig = self.write_kubeconfig("ownerguard", {"token": self.tokens["ownerguard"]})
@@ -58,7 +60,7 @@ class ControlPlane:
         return subprocess.run([*command, *arguments], input=stdin, capture_output=True, text=True, timeout=120)
 
     def grant(self, user: str, rules: list[Object]) -> None:
-        name = user.replace(":", "-")
+        name = "testbed-" + user.replace(":", "-")
         self.api.apply(new(CLUSTER_ROLE, "", name, rules=rules), "testbed").require()
         binding = new(
             (CLUSTER_ROLE[0], "ClusterRoleBinding"),
@@ -112,13 +114,15 @@ class ControlPlane:
         }
         self._start(stack, "etcd", flags)
 
-    def _start_api_server(self, stack: contextlib.ExitStack) -> None:
-        account_key, token_file = self.directory / "service-account.key", self.directory / "tokens.csv"
-        openssl("genrsa", "-out", account_key, 2048)
+    def _make_credentials(self) -> None:
+        openssl("genrsa", "-out", self.account_key, 2048)
         new_ca = ("req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=clients")
         openssl(*new_ca, "-keyout", self.client_ca_key, "-out", self.client_ca)
         rows = [f"{token},{user},{user}" + ",system:masters" * (user == "admin") for user, token in self.tokens.items()]
-        token_file.write_text("\n".join(rows))
+        self.token_file.write_text("\n".join(rows))
+
+    def start_api_server(self, stack: contextlib.ExitStack) -> None:
+        """Also after a test has stopped it."""
         flags: dict[str, object] = {
             "etcd-servers": f"http://127.0.0.1:{self.etcd_port}",
             "bind-address": "127.0.0.1",
@@ -128,11 +132,11 @@ class ControlPlane:
             "service-cluster-ip-range": "10.0.0.0/24",
             "cert-dir": self.directory,
             "client-ca-file": self.client_ca,
-            "token-auth-file": token_file,
+            "token-auth-file": self.token_file,
             "authorization-mode": "RBAC",
             "service-account-issuer": self.url,
-            "service-account-key-file": account_key,
-            "service-account-signing-key-file": account_key,
+            "service-account-key-file": self.account_key,
+            "service-account-signing-key-file": self.account_key,
             "disable-admission-plugins": "ServiceAccount",
             # As on OpenShift: changing references takes permissions, and a repair must not run into them.
             "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
@@ -144,7 +148,8 @@ class ControlPlane:
                 return self.api.request("GET", "/readyz").ok
             return False
 
-        self._start(stack, "kube-apiserver", flags).wait_until(is_ready)
+        self.api_server = self._start(stack, "kube-apiserver", flags | self.api_server_flags)
+        self.api_server.wait_until(is_ready)
 
     def _start_controllers(self, stack: contextlib.ExitStack) -> None:
         flags: dict[str, object] = {
@@ -165,7 +170,8 @@ class ControlPlane:
     def running(self, crds: list[Object], controllers: bool = True) -> Iterator["ControlPlane"]:
         with contextlib.ExitStack() as stack:
             self._start_etcd(stack)
-            self._start_api_server(stack)
+            self._make_credentials()
+            self.start_api_server(stack)
             # Before the controllers start: the garbage collector looks for new kinds only every 30 s.
             for crd in crds:
                 self.api.create(crd).require()

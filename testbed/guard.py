@@ -27,34 +27,16 @@ def ownerguard(
 
 def sum_of(metrics: str, name: str, **labels: str) -> float:
     """Adds up the samples of a metric that carry the labels."""
-    samples = [line for line in metrics.splitlines() if line.startswith(name + "{")]
+    samples = [line for line in metrics.splitlines() if line.startswith((name + "{", name + " "))]
     wanted = [f'{label}="{value}"' for label, value in labels.items()]
     return sum(float(line.rsplit(" ", 1)[1]) for line in samples if all(label in line for label in wanted))
 
 
-class Guard:
-    """A running server. `connection` holds the flags that say which cluster it reads."""
+class Server:
+    """A running `ownerguard serve`."""
 
-    def __init__(
-        self,
-        directory: Path,
-        connection: Sequence[str],
-        settings: Sequence[str] = (),
-        env: Mapping[str, str] | None = None,
-    ) -> None:
-        directory.mkdir(exist_ok=True)
-        self.settings = list(settings)
-        self.ca = directory / "certs" / "ca.crt"
-        listen = ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0", f"--cert-dir={self.ca.parent}"]
-        command = [str(BINARY), "serve", *listen, *connection, *settings]
-        self.process = Process(command, directory / "ownerguard.log", env or {})
-        try:
-            started = self.process.wait_until(lambda: self.logged("serving"))[0]
-        except BaseException:
-            self.process.stop()
-            raise
-        self.address: str = started["listen"]
-        self.metrics_address: str = started["metricsListen"]
+    process: Process
+    metrics_address: str
 
     def stop(self) -> int:
         return self.process.stop(signal.SIGTERM)
@@ -70,8 +52,38 @@ class Guard:
             response = connection.getresponse()
             return response.status, response.read().decode()
 
+    def gauge(self, name: str, **labels: str) -> float:
+        return sum_of(self.probe("/metrics")[1], f"ownerguard_{name}", **labels)
+
     def count(self, name: str, **labels: str) -> float:
-        return sum_of(self.probe("/metrics")[1], f"ownerguard_{name}_total", **labels)
+        return self.gauge(f"{name}_total", **labels)
+
+
+class Guard(Server):
+    """One that is registered by hand. `connection` holds the flags that say which cluster it reads."""
+
+    def __init__(
+        self,
+        directory: Path,
+        connection: Sequence[str],
+        settings: Sequence[str] = (),
+        env: Mapping[str, str] | None = None,
+        program: Sequence[str] = (str(BINARY),),
+    ) -> None:
+        directory.mkdir(exist_ok=True)
+        self.settings = list(settings)
+        self.ca = directory / "certs" / "ca.crt"
+        listen = ["--listen=127.0.0.1:0", "--metrics-listen=127.0.0.1:0", f"--cert-dir={self.ca.parent}"]
+        self.process = Process(
+            [*program, "serve", *listen, *connection, *settings], directory / "ownerguard.log", env or {}
+        )
+        try:
+            started = self.process.wait_until(lambda: self.logged("serving"))[0]
+        except BaseException:
+            self.process.stop()
+            raise
+        self.address: str = started["listen"]
+        self.metrics_address = started["metricsListen"]
 
     def manifests(self, failure_policy: str) -> str:
         endpoint = [f"--url=https://{self.address}", f"--ca-file={self.ca}", f"--failure-policy={failure_policy}"]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from installation import Installation
 
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
@@ -124,6 +125,18 @@ def serve(tmp_path):
             return server
 
         yield start
+
+
+@pytest.fixture
+def server(plane, serve):
+    return serve(f"--kubeconfig={plane.guard_kubeconfig}")
+
+
+@pytest.fixture
+def installation(plane, unguarded):
+    """A namespace for a Helm release, with nothing installed yet."""
+    with contextlib.ExitStack() as stack:
+        yield Installation(plane, stack)
 
 
 @pytest.fixture

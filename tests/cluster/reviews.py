@@ -42,6 +42,7 @@ def answer(server, obj, **options):
     return json.loads(text)["response"]
 
 
+PLAIN = new(CONFIG_MAP, "default", "plain")
 ORPHAN = new(CONFIG_MAP, "default", "orphan", [ref(new(CONFIG_MAP, "default", "gone"))])
 
 

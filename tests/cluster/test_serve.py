@@ -7,16 +7,7 @@ import stat
 
 import pytest
 from commands import failure
-from reviews import ORPHAN, answer, connect, post, review_of
-
-from testbed.objects import CONFIG_MAP, new
-
-PLAIN = new(CONFIG_MAP, "default", "plain")
-
-
-@pytest.fixture
-def server(plane, serve):
-    return serve(f"--kubeconfig={plane.guard_kubeconfig}")
+from reviews import ORPHAN, PLAIN, answer, connect, post, review_of
 
 
 def with_request(**changes):

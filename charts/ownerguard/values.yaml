@@ -1,0 +1,104 @@
+# Deny and patch nothing, and warn about what would have been. Set it to false to enforce.
+observe: true
+# A rule's or policy's mode, such as {no-controller: warn}. `ownerguard explain` lists the names.
+modes: {}
+# Repairs, such as {clickhouse-volume-owner: on}.
+repairs: {}
+# Your policies, by file name. Each is a document, or the text of a file (--set-file policies.NAME=FILE).
+policies: {}
+# Restore tools, whose dead references are stripped in place of denied.
+restoreUsers: []
+# Never judged. A name may end in *. kube-system, openshift-* and the release's namespace always are exempt.
+exempt:
+  namespaces: []
+  users: []
+  groups: []
+# The API groups to guard, for clusters that refuse wildcard webhooks. Empty means all; the core group is "".
+apiGroups: []
+
+# What the API server does when it gets no answer. With Fail, writes that touch owners or status stop.
+failurePolicy: Ignore
+timeoutSeconds: 2
+# Where the API server reaches a server outside the cluster, such as https://guard.example.com:8443.
+url: ""
+
+image:
+  repository: ownerguard
+  # The chart's appVersion, if empty.
+  tag: ""
+  # Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+replicas: 2
+resources:
+  requests: {cpu: 100m, memory: 64Mi}
+  # Enough for the largest bodies that the server takes at once. No CPU limit: throttling would delay writes.
+  limits: {memory: 512Mi}
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+# Where empty, replicas spread over nodes and zones as far as they can.
+topologySpreadConstraints: []
+affinity: {}
+nodeSelector: {}
+tolerations: []
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+# These two are added to what the restricted Pod Security level needs.
+podSecurityContext: {}
+securityContext: {}
+# More flags for `ownerguard serve`.
+extraArgs: []
+
+# For overlay networks that the API server cannot reach into. It needs the privileged Pod Security level, and ports
+# that are free on the nodes.
+hostNetwork: false
+ports:
+  webhook: 8443
+  metrics: 8080
+service:
+  port: 443
+# Leave the group of mounted files to OpenShift. It is detected, except by `helm template`.
+openShift: false
+
+certificates:
+  # By default the replicas make and renew their own, with this lifetime.
+  lifetime: 8760h
+  # How long a CA is trusted before and after its use.
+  caOverlap: 5m
+  # Or: a Secret of yours with tls.crt, tls.key and, unless the certificate is self-signed, ca.crt.
+  existingSecret: ""
+  # Or: cert-manager, with a self-signed Issuer unless one is named.
+  certManager:
+    enabled: false
+    issuerRef: {}
+  # PEM. Require a client certificate from this CA. The API server must first be set up to send one.
+  clientCa: ""
+
+rbac:
+  # The API groups in which owners may be looked up. One in any other is unknown, and its write is allowed.
+  listApiGroups: ["*"]
+
+# Keeps lookups out of the queue in which the writes that wait for them hold their seats.
+flowSchema:
+  enabled: true
+  priorityLevel: workload-high
+  matchingPrecedence: 1000
+
+# These two need the Prometheus operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# Lets in nothing but the two ports. An empty list of peers means anyone.
+networkPolicy:
+  enabled: false
+  webhookFrom: []
+  metricsFrom: []
