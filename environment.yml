@@ -20,16 +20,19 @@ dependencies:
   # Tests and the demo
   - doctest=2.5
   - rapidcheck=2023.4.13
+  - bubblewrap=0.11
   - etcd=3.4.16
   - kubernetes-client=1.34.3
+  - kubernetes-helm=4.2
   - kubernetes-server=1.34.3
   - python=3.12
   - pytest=9.1
   - pyyaml=6.0
   - jsonschema=4.26
-  # Linters. clang-tidy finds stddef.h only if the first two share a major version.
+  # Linters, sanitizers and libFuzzer. The first three must share a major version.
   - clang-tools=22
   - clangxx=22
+  - compiler-rt=22
   - mypy=1.20
   - types-pyyaml=6.0
   - ruff=0.16
