@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "policies/format/breach.h"
 #include "policies/model/text.h"
@@ -15,9 +16,9 @@ constexpr int kMaxRepairRounds = 4;
 
 class Judgement {
  public:
-  Judgement(const Rulebook& rulebook, Write write, Lookup& lookup)
+  Judgement(const Rulebook& rulebook, Write&& write, Lookup& lookup)
       : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup), clauseInput_{write_, evidence_, matched_} {
-    for (const BoundRule& entry : rulebook.rulesFor(write_.kind)) {
+    for (const BoundRule& entry : rulebook.rulesFor(write_.kind).selecting(write_.subject())) {
       if (!entry.policy->exempt.covers(write_.user) && entry.rule->match.matches(write_, write_.subject())) {
         matched_.push_back(entry);
       }
@@ -88,21 +89,25 @@ class Judgement {
     if (isTrustedByBuiltInRules(write_)) {
       return;
     }
-    const RuleInput input{write_, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
-                            return std::ranges::any_of(matched_, [&](const BoundRule& entry) {
-                              return namesHandover(entry.rule->clause, from, to);
-                            });
-                          }};
-    std::map<Trigger, bool> met;
+    const Owners added = write_.addedOwners();
+    StatusConditions conditions(write_.oldObject, write_.object);
+    const RuleInput input{
+        write_, added, conditions, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
+          return std::ranges::any_of(
+              matched_, [&](const BoundRule& entry) { return namesHandover(entry.rule->clause, from, to); });
+        }};
+    // Rules with one trigger mostly follow each other.
+    std::optional<Trigger> tested;
+    bool isMet = false;
     for (const auto& [rule, mode] : rulebook_.builtIns()) {
       // Going back in time is what a restore is for.
       if (phaseOf(rule->trigger) != phase || (rule->relents && isRestoring())) {
         continue;
       }
-      if (!met.contains(rule->trigger)) {
-        met[rule->trigger] = meetsTrigger(write_, rule->trigger);
+      if (std::exchange(tested, rule->trigger) != rule->trigger) {
+        isMet = meetsTrigger(write_, rule->trigger);
       }
-      if (const auto fault = met[rule->trigger] ? rule->check(input) : std::nullopt) {
+      if (const auto fault = isMet ? rule->check(input) : std::nullopt) {
         report({.rule = std::string(rule->name),
                 .mode = raisedMode(*rule, mode),
                 .denial = rule->denial,

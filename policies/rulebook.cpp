@@ -27,17 +27,14 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settin
   for (const Policy& policy : policies_) {
     for (const PolicyRule& rule : policy.rules) {
       for (const Match::Kind& kind : rule.match.kinds) {
-        std::vector<BoundRule>& entries = byKind_[kind.name];
-        if (entries.empty() || entries.back().rule != &rule) {
-          entries.push_back({&policy, &rule});
-        }
+        byKind_[kind.name].add({&policy, &rule});
       }
     }
   }
 }
 
-const std::vector<BoundRule>& Rulebook::rulesFor(const GroupKind& kind) const {
-  static const std::vector<BoundRule> kNone;
+const RuleIndex& Rulebook::rulesFor(const GroupKind& kind) const {
+  static const RuleIndex kNone;
   const auto found = byKind_.find(kind);
   return found == byKind_.end() ? kNone : found->second;
 }

@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "policies/format/policy.h"
+#include "policies/rule_index.h"
 #include "policies/rules/rule.h"
 #include "policies/settings.h"
 
@@ -39,7 +39,7 @@ class Rulebook {
   // None of these three holds anything in mode `off`.
   const std::vector<BuiltIn>& builtIns() const { return builtIns_; }
   const std::vector<Policy>& policies() const { return policies_; }
-  const std::vector<BoundRule>& rulesFor(const GroupKind& kind) const;
+  const RuleIndex& rulesFor(const GroupKind& kind) const;
 
   bool isOn(const Rule& rule) const;
   std::vector<const PolicyRule*> deleteGuards() const;
@@ -60,7 +60,7 @@ class Rulebook {
   std::vector<Listing> listings_;
   std::vector<BuiltIn> builtIns_;
   std::vector<Policy> policies_;
-  std::map<GroupKind, std::vector<BoundRule>> byKind_;
+  std::map<GroupKind, RuleIndex> byKind_;
 };
 
 }  // namespace ownerguard

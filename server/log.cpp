@@ -15,10 +15,12 @@ void log(Level level, std::string_view message, const LogFields& fields) {
     logger->set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v})", spdlog::pattern_time_type::utc);
     return logger;
   }();
-  std::string line = "\"msg\":" + jsonString(message);
+  std::string line;
+  line.reserve(1000);
+  line.append("\"msg\":").append(jsonString(message));
   for (const auto& [key, value] : fields) {
     if (!value.empty()) {
-      line.append(",").append(jsonString(key)).append(":").append(jsonString(value));
+      line.append(",\"").append(key).append("\":").append(jsonString(value));
     }
   }
   constexpr std::array kLevels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};

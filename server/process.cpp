@@ -14,6 +14,8 @@ void prepareToServe() {
 #ifdef __GLIBC__
   // glibc sizes these by the node's cores, not the pod's, and each keeps what its largest review needed.
   mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): there is one thread.
+  // Each review's large allocations would otherwise sweep up the small ones of the last.
+  mallopt(M_MXFAST, 0);  // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 

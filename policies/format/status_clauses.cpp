@@ -26,7 +26,7 @@ bool isAmong(const Scalar& value, const std::vector<Scalar>& others) {
 std::optional<Breach> judge(const Require& clause, const PolicyRule& rule, const ClauseInput& input) {
   const Write& write = input.write;
   // Before its first status an object meets no requirement, and that is no stored fault.
-  const bool matchedBefore = write.oldObject["status"].isMap() && !write.oldObject["status"].members().empty() &&
+  const bool matchedBefore = write.oldObject["status"].isMap() && write.oldObject["status"].size() > 0 &&
                              rule.match.matches(write, write.oldObject);
   for (const Predicate& predicate : clause.tests) {
     if (fails(predicate, write.object) && !(matchedBefore && fails(predicate, write.oldObject))) {
@@ -84,8 +84,8 @@ std::optional<Breach> judge(const KeepConditions& clause, const PolicyRule&, con
   if (!sent || (sent->isSet() && !sent->isList()) || !std::ranges::all_of(sent->items(), isCondition)) {
     return {};
   }
-  const ConditionsByType before = conditionsByType(valueAt(clause.list, input.write.oldObject).value_or(Value()));
-  const ConditionsByType after = conditionsByType(*sent);
+  const ConditionsByType before(valueAt(clause.list, input.write.oldObject).value_or(Value()));
+  const ConditionsByType after(*sent);
   for (const std::string& type : clause.types) {
     if (before.contains(type) && !after.contains(type)) {
       return Breach{fmt::format("this write removes the condition {}", inQuotes(type)),

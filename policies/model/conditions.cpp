@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
+#include "policies/model/member_index.h"
 #include "policies/model/text.h"
 
 namespace ownerguard {
@@ -13,6 +15,18 @@ namespace {
 constexpr int kMaxDepth = 16;
 
 bool namesConditions(std::string_view key) { return key == "conditions" || key.ends_with("Conditions"); }
+
+bool holdsConditions(Value value, int depth) {
+  bool found = false;
+  if (depth <= kMaxDepth && value.isMap()) {
+    value.forEachMember([&](std::string_view key, Value child) {
+      found = found || (child.isList() && namesConditions(key)) || holdsConditions(child, depth + 1);
+    });
+  } else if (value.isList()) {
+    value.forEachItem([&](Value entry) { found = found || (entry.isMap() && holdsConditions(entry, depth)); });
+  }
+  return found;
+}
 
 // The fields that conventionally identify an entry or, where it has none, all but its conditions.
 std::string identityOf(Value entry) {
@@ -32,11 +46,11 @@ std::string identityOf(Value entry) {
 
 std::map<std::string, std::vector<Value>> entriesByIdentity(Value list) {
   std::map<std::string, std::vector<Value>> entries;
-  for (const Value entry : list.items()) {
+  list.forEachItem([&](Value entry) {
     if (entry.isMap()) {
       entries[identityOf(entry)].push_back(entry);
     }
-  }
+  });
   return entries;
 }
 
@@ -51,61 +65,71 @@ void collectFromEntries(Value before, Value after, const std::string& path, int 
       // Entries that cannot be told apart are compared with themselves, which finds nothing.
       const bool ambiguous = !candidates.empty() && (candidates.size() > 1 || entries.size() > 1);
       const Value counterpart = candidates.empty() ? Value() : candidates.front();
-      collect(ambiguous ? entry : counterpart, entry, path + "[*]", depth + 1, lists);
+      collect(ambiguous ? entry : counterpart, entry, path + "[*]", depth, lists);
     }
   }
 }
 
 void collect(Value before, Value after, const std::string& path, int depth, std::vector<ConditionList>& lists) {
-  if (depth > kMaxDepth) {
-    return;
-  }
-  const auto members = before.members();
-  std::map<std::string_view, Value> stored(members.begin(), members.end());
-  for (const auto& [key, value] : after.members()) {
-    if (!value.isMap() && !value.isList()) {
-      continue;
+  MemberIndex stored(before);
+  after.forEachMember([&](std::string_view key, Value value) {
+    if (value.isList() && namesConditions(key)) {
+      lists.push_back({path + '.' + printable(key), ConditionsByType(stored[key]), ConditionsByType(value)});
+    } else if (holdsConditions(value, depth + 1)) {
+      (value.isMap() ? collect : collectFromEntries)(stored[key], value, path + '.' + printable(key), depth + 1, lists);
     }
-    const std::string child = path + '.' + printable(key);
-    if (value.isMap()) {
-      collect(stored[key], value, child, depth + 1, lists);
-    } else if (namesConditions(key)) {
-      lists.push_back({child, conditionsByType(stored[key]), conditionsByType(value)});
-    } else {
-      collectFromEntries(stored[key], value, child, depth, lists);
-    }
-  }
+  });
 }
 
 }  // namespace
 
-ConditionsByType conditionsByType(Value list) {
-  ConditionsByType conditions;
-  for (const Value condition : list.items()) {
+ConditionsByType::ConditionsByType(Value list) {
+  list.forEachItem([&](Value condition) {
     if (const std::string_view type = condition["type"].text(); !type.empty()) {
-      conditions[type].push_back(condition);
+      entries_.reserve(std::min<std::size_t>(list.size(), 16));
+      entries_.push_back({type, condition});
+    }
+  });
+  std::ranges::sort(entries_, {}, &Entry::type);
+  std::size_t kept = 0;
+  for (const Entry& entry : entries_) {
+    if (kept > 0 && entries_[kept - 1].type == entry.type) {
+      ++entries_[kept - 1].count;
+    } else {
+      entries_[kept++] = entry;
     }
   }
-  return conditions;
+  entries_.resize(kept);
 }
 
-std::vector<ConditionList> conditionLists(Value oldStatus, Value newStatus) {
-  std::vector<ConditionList> lists;
-  collect(oldStatus, newStatus, "status", 0, lists);
-  return lists;
+const ConditionsByType::Entry* ConditionsByType::find(std::string_view type) const {
+  const auto found = std::ranges::lower_bound(entries_, type, {}, &Entry::type);
+  return found != entries_.end() && found->type == type ? &*found : nullptr;
 }
 
-std::vector<ConditionChange> conditionChanges(Value oldStatus, Value newStatus) {
+std::string ConditionChange::path() const { return fmt::format("{}[type={}]", list, printable(type)); }
+
+const std::vector<ConditionList>& StatusConditions::lists() {
+  if (!lists_) {
+    collect(oldObject_["status"], object_["status"], "status", 0, lists_.emplace());
+  }
+  return *lists_;
+}
+
+const std::vector<ConditionChange>& StatusConditions::changes() {
+  if (changes_) {
+    return *changes_;
+  }
   std::vector<ConditionChange> changes;
-  for (const ConditionList& list : conditionLists(oldStatus, newStatus)) {
-    for (const auto& [type, after] : list.after) {
-      const auto before = list.before.find(type);
-      if (before != list.before.end() && before->second.size() == 1 && after.size() == 1) {
-        changes.push_back({fmt::format("{}[type={}]", list.path, printable(type)), before->second[0], after[0]});
+  for (const ConditionList& list : lists()) {
+    for (const auto& [type, after, count] : list.after) {
+      const ConditionsByType::Entry* const before = list.before.find(type);
+      if (before != nullptr && before->count == 1 && count == 1 && before->condition != after) {
+        changes.push_back({list.path, type, before->condition, after});
       }
     }
   }
-  return changes;
+  return changes_.emplace(std::move(changes));
 }
 
 }  // namespace ownerguard

@@ -1,9 +1,12 @@
 #include "policies/model/managed_fields.h"
 
+#include <algorithm>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "policies/model/input_error.h"
+#include "policies/model/member_index.h"
 #include "policies/model/text.h"
 
 namespace ownerguard {
@@ -11,53 +14,27 @@ namespace {
 
 constexpr int kMaxDepth = 32;
 
-// The children of a map or a list, under the names that managedFields gives them: `f:` and a key, `k:` and the fields
+// Kubernetes' own lists have up to four.
+constexpr std::size_t kMaxIdentifyingFields = 16;
+
+using Visitor = std::function<void(const ChangedField&)>;
+
+// What one entry of managedFields owns under one field, whose children it names `f:` and a key, `k:` and the fields
 // that identify an item, or `v:` and an item of a set.
-class Children {
- public:
-  explicit Children(Value parent) : parent_(parent) {}
-
-  Value field(std::string_view key) {
-    // An index only pays for itself once many keys are wanted.
-    if (++lookups_ < 8) {
-      return parent_[key];
-    }
-    if (index_.empty()) {
-      for (const auto& [name, value] : parent_.members()) {
-        index_.emplace(name, value);
-      }
-    }
-    return at(key);
-  }
-
-  // All the items of one list are identified by the same fields.
-  Value item(Value identity) {
-    if (index_.empty()) {
-      for (const Value item : parent_.items()) {
-        index_.emplace(identify(item, identity), item);
-      }
-    }
-    return at(identify(identity, identity));
-  }
-
- private:
-  static std::string identify(Value item, Value identity) {
-    std::string text = identity.isMap() ? "" : item.json();
-    for (const auto& [key, value] : identity.members()) {
-      text += item[key].json() + ',';
-    }
-    return text;
-  }
-
-  Value at(std::string_view name) const {
-    const auto found = index_.find(name);
-    return found == index_.end() ? Value() : found->second;
-  }
-
-  Value parent_;
-  int lookups_ = 0;
-  std::map<std::string, Value, std::less<>> index_;
+struct Share {
+  std::string_view name;
+  std::size_t entry;
+  Value owned;
 };
+using Shares = std::span<const Share>;
+
+std::string identify(Value item, const std::vector<Value::Member>& fields) {
+  std::string text = fields.empty() ? item.json() : "";
+  for (const auto& [key, value] : fields) {
+    text += item[key].json() + ',';
+  }
+  return text;
+}
 
 Document parseIdentity(std::string_view json) {
   try {
@@ -74,53 +51,113 @@ std::string describeItem(Value identity) {
          printable(value.isString() ? value.string() : value.json()) + ']';
 }
 
-void walk(Value owned, Value before, Value after, const std::string& path, int depth, const FieldVisitor& visit) {
-  const auto children = owned.members();
-  // `.` stands for the field itself: that is all there is to say about one that comes or goes whole.
-  if (children.empty() || (owned["."].isMap() && before.isSet() != after.isSet() && depth > 0)) {
-    visit(path, before, after);
-    return;
-  }
-  if (depth == kMaxDepth || (before.isSet() && after.isSet() && before.type() != after.type())) {
-    return;
-  }
-  Children stored(before);
-  Children sent(after);
-  for (const auto& [name, child] : children) {
-    if (name.starts_with("f:")) {
-      const std::string_view key = name.substr(2);
-      walk(child, stored.field(key), sent.field(key), path + '.' + printable(key), depth + 1, visit);
-    } else if (name.starts_with("k:") || name.starts_with("v:")) {
-      const Document identity = parseIdentity(name.substr(2));
-      walk(child, stored.item(identity.root()), sent.item(identity.root()), path + describeItem(identity.root()),
-           depth + 1, visit);
+void walk(Shares shares, Value before, Value after, const std::string& path, int depth, const Visitor& visit);
+
+void walkFields(Shares shares, Value before, Value after, const std::string& path, int depth, const Visitor& visit) {
+  MemberIndex stored(before);
+  MemberIndex sent(after);
+  while (!shares.empty()) {
+    const std::string_view name = shares.front().name;
+    const auto end = std::ranges::find_if(shares, [&](const Share& share) { return share.name != name; });
+    const std::string_view key = name.substr(2);
+    const Value from = stored[key];
+    if (const Value to = sent[key]; from != to) {
+      walk({shares.begin(), end}, from, to, path + '.' + printable(key), depth, visit);
     }
+    shares = {end, shares.end()};
+  }
+}
+
+void walkItems(Shares shares, Value before, Value after, const std::string& path, int depth, const Visitor& visit) {
+  struct Item {
+    std::string label{};
+    std::vector<Share> shares{};
+    Value before{};
+    Value after{};
+  };
+  // All the items of one list are identified by the same fields.
+  const Document first = parseIdentity(shares.front().name.substr(2));
+  std::vector<Value::Member> fields = first.root().members();
+  fields.resize(std::min(fields.size(), kMaxIdentifyingFields));
+  std::map<std::string, Item> items;
+  for (const Share& share : shares) {
+    const Document identity = parseIdentity(share.name.substr(2));
+    Item& item = items[identify(identity.root(), fields)];
+    item.label = describeItem(identity.root());
+    item.shares.push_back(share);
+  }
+  for (const auto& [list, side] : {std::pair{before, &Item::before}, std::pair{after, &Item::after}}) {
+    list.forEachItem([&](Value value) {
+      if (const auto found = items.find(identify(value, fields));
+          found != items.end() && !(found->second.*side).isSet()) {
+        found->second.*side = value;
+      }
+    });
+  }
+  for (const auto& [identity, item] : items) {
+    if (item.before != item.after) {
+      walk(item.shares, item.before, item.after, path + item.label, depth, visit);
+    }
+  }
+}
+
+void walk(Shares shares, Value before, Value after, const std::string& path, int depth, const Visitor& visit) {
+  const bool keepsShape = !before.isSet() || !after.isSet() || before.type() == after.type();
+  std::vector<std::size_t> owners;
+  std::vector<Share> fields;
+  std::vector<Share> items;
+  for (const Share& share : shares) {
+    // `.` stands for the field itself: that is all there is to say about one that comes or goes whole.
+    if (!share.owned.isMap() || share.owned.size() == 0 ||
+        (before.isSet() != after.isSet() && depth > 0 && share.owned["."].isMap())) {
+      owners.push_back(share.entry);
+    } else if (depth < kMaxDepth && keepsShape) {
+      share.owned.forEachMember([&](std::string_view name, Value child) {
+        if (name.starts_with("f:") || name.starts_with("k:") || name.starts_with("v:")) {
+          (name.starts_with('f') ? fields : items).push_back({name, share.entry, child});
+        }
+      });
+    }
+  }
+  if (!owners.empty()) {
+    std::ranges::sort(owners);
+    visit({path, before, after, owners});
+  }
+  std::ranges::sort(fields, {}, &Share::name);
+  walkFields(fields, before, after, path, depth + 1, visit);
+  if (!items.empty()) {
+    walkItems(items, before, after, path, depth + 1, visit);
   }
 }
 
 }  // namespace
 
-void forEachStatusField(Value entry, const Write& write, const FieldVisitor& visit) {
-  if (const Value owned = entry["fieldsV1"]["f:status"]; owned.isMap()) {
-    walk(owned, write.oldObject["status"], write.object["status"], "status", 0, visit);
-  }
+void forEachChangedField(Value managedFields, const Write& write, const Visitor& visit) {
+  std::vector<Share> shares;
+  std::size_t position = 0;
+  managedFields.forEachItem([&](Value entry) {
+    if (const Value owned = entry["fieldsV1"]["f:status"]; owned.isMap()) {
+      shares.push_back({"f:status", position, owned});
+    }
+    ++position;
+  });
+  walk(shares, write.oldObject["status"], write.object["status"], "status", 0, visit);
 }
 
 std::string_view statusWriter(const Write& write) {
   if (const std::string_view named = write.options["fieldManager"].text(); !named.empty()) {
     return named;
   }
-  for (const Value entry : write.object["metadata"]["managedFields"].items()) {
-    bool ownsChange = false;
-    forEachStatusField(entry, write, [&](const std::string&, Value before, Value after) {
-      // Others keep their share of a map whose contents change.
-      ownsChange = ownsChange || (after.isSet() && !(before.isMap() && after.isMap()) && before != after);
-    });
-    if (ownsChange) {
-      return entry["manager"].text();
+  const Value managedFields = write.object["metadata"]["managedFields"];
+  const std::vector<Value> entries = managedFields.items();
+  std::size_t first = entries.size();
+  forEachChangedField(managedFields, write, [&](const ChangedField& field) {
+    // Others keep their share of a map whose contents change.
+    if (field.after.isSet() && !(field.before.isMap() && field.after.isMap()) && field.before != field.after) {
+      first = std::min(first, field.owners.front());
     }
-  }
-  return {};
+  });
+  return first < entries.size() ? entries[first]["manager"].text() : "";
 }
 
 std::string lastStatusWriter(Value object) {

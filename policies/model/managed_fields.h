@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "policies/model/write.h"
 
@@ -16,9 +17,17 @@ std::string lastStatusWriter(Value object);
 // User-Agent; but managedFields are computed before admission, so the writer is whoever owns a field that changed.
 std::string_view statusWriter(const Write& write);
 
-// Visits each status field that one entry of managedFields owns, with its stored and its new value. It skips what lies
-// under a value that the write turns into another shape.
-using FieldVisitor = std::function<void(const std::string& path, Value before, Value after)>;
-void forEachStatusField(Value entry, const Write& write, const FieldVisitor& visit);
+// A status field that a write changes.
+struct ChangedField {
+  const std::string& path;
+  Value before;
+  Value after;
+  const std::vector<std::size_t>& owners;  // Positions in managedFields, ascending.
+};
+
+// Visits each such field that any of the entries owns, once however many do. It skips what lies under a value that the
+// write turns into another shape.
+void forEachChangedField(Value managedFields, const Write& write,
+                         const std::function<void(const ChangedField&)>& visit);
 
 }  // namespace ownerguard

@@ -44,10 +44,16 @@ std::string printable(std::string_view text, std::size_t limit) {
     text = text.substr(0, end);
   }
   std::string result;
+  result.reserve(text.size());
   while (!text.empty()) {
-    const bool wide = startsWithWideControl(text);
-    result += wide || isControl(text[0]) ? ' ' : text[0];
-    text.remove_prefix(wide ? 2 : 1);
+    const auto special = std::ranges::find_if(text, [](char byte) { return isControl(byte) || byte == '\xc2'; });
+    result.append(text.begin(), special);
+    text = {special, text.end()};
+    if (!text.empty()) {
+      const bool wide = startsWithWideControl(text);
+      result += wide || isControl(text[0]) ? ' ' : text[0];
+      text.remove_prefix(wide ? 2 : 1);
+    }
   }
   return cut ? result.append(kEllipsis) : result;
 }
@@ -55,18 +61,20 @@ std::string printable(std::string_view text, std::size_t limit) {
 std::string inQuotes(std::string_view text) { return '"' + printable(text) + '"'; }
 
 std::string jsonString(std::string_view text) {
-  std::string literal = "\"";
-  for (const char byte : text) {
-    if (isControl(byte)) {
-      literal += fmt::format("\\u{:04x}", static_cast<int>(byte));
-      continue;
+  std::string literal;
+  literal.reserve(text.size() + 2);
+  literal += '"';
+  while (true) {
+    const auto special =
+        std::ranges::find_if(text, [](char byte) { return isControl(byte) || byte == '"' || byte == '\\'; });
+    literal.append(text.begin(), special);
+    if (special == text.end()) {
+      literal += '"';
+      return literal;
     }
-    if (byte == '"' || byte == '\\') {
-      literal += '\\';
-    }
-    literal += byte;
+    literal += isControl(*special) ? fmt::format("\\u{:04x}", static_cast<int>(*special)) : std::string{'\\', *special};
+    text = {special + 1, text.end()};
   }
-  return literal + '"';
 }
 
 std::string lowerCase(std::string_view text) {
@@ -127,7 +135,7 @@ bool matchesAny(const std::vector<std::string>& patterns, std::string_view name)
 
 bool isDnsLabel(std::string_view text) {
   return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
-         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+         std::ranges::all_of(text, [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-'; });
 }
 
 bool isDnsSubdomain(std::string_view text) {

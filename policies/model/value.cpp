@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <mutex>
 
 #include "policies/model/input_error.h"
 
@@ -45,8 +46,30 @@ namespace {
 
 // Kubernetes decodes 10,000 levels, and a review wraps the object in a few more.
 constexpr std::size_t kMaxDepth = 10'016;
-// A thread keeps its parser's buffers, so only small documents may use that parser.
-constexpr std::size_t kLargestSharedParse = 64UL * 1024;
+
+// Parsers for small documents, kept because their buffers take longer to make than to use. They do not belong to
+// threads, as there is one of those for every connection.
+class SpareParsers {
+ public:
+  static constexpr std::size_t kLargestDocument = 64UL * 1024;
+
+  std::unique_ptr<dom::parser> take() {
+    const std::lock_guard lock(mutex_);
+    return count_ > 0 ? std::move(parsers_.at(--count_)) : std::make_unique<dom::parser>();
+  }
+
+  void giveBack(std::unique_ptr<dom::parser> parser) {
+    const std::lock_guard lock(mutex_);
+    if (count_ < parsers_.size()) {
+      parsers_.at(count_++) = std::move(parser);
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::array<std::unique_ptr<dom::parser>, 8> parsers_;
+  std::size_t count_ = 0;
+};
 
 void parseInto(dom::parser& parser, dom::document& document, std::string_view json, bool isPadded, dom::element& root) {
   simdjson::error_code error = simdjson::SUCCESS;
@@ -65,11 +88,76 @@ void parseInto(dom::parser& parser, dom::document& document, std::string_view js
 
 std::vector<Value::Member> sortedMembers(Value map) {
   auto members = map.members();
-  if (!std::ranges::is_sorted(members, {}, &Value::Member::first)) {
-    std::ranges::stable_sort(members, {}, &Value::Member::first);
-  }
+  std::ranges::stable_sort(members, {}, &Value::Member::first);
   return members;
 }
+
+class Comparison {
+ public:
+  explicit Comparison(std::optional<std::string_view> ignoredKey) : ignoredKey_(ignoredKey) {}
+
+  bool holds(Value left, Value right) {
+    bool same = equal(left, right, 0);
+    while (same && !pending_.empty()) {
+      const auto [one, other] = pending_.back();
+      pending_.pop_back();
+      same = equal(one, other, 0);
+    }
+    return same;
+  }
+
+ private:
+  // The input chooses the depth, so what lies deeper waits in a list and not on the stack.
+  static constexpr int kDeepestRecursion = 32;
+
+  bool equal(Value left, Value right, int depth) {
+    if (left.type() != right.type() || !left.isSet()) {
+      return !left.isSet() && !right.isSet();
+    }
+    if (left.isString()) {
+      return left.text() == right.text();
+    }
+    if (!left.isList() && !left.isMap()) {
+      return left.integer() == right.integer() && left.boolean() == right.boolean() &&
+             (left.type() != Value::Type::real || left.json() == right.json());
+    }
+    if (depth == kDeepestRecursion) {
+      pending_.emplace_back(left, right);
+      return true;
+    }
+    return left.size() == right.size() &&
+           (left.isMap() ? equalMaps(left, right, depth + 1) : equalLists(left, right, depth + 1));
+  }
+
+  bool equalLists(Value left, Value right, int depth) {
+    const dom::array ones = ValueAccess::element(left).get_array().value_unsafe();
+    const dom::array others = ValueAccess::element(right).get_array().value_unsafe();
+    return std::equal(ones.begin(), ones.end(), others.begin(), others.end(),
+                      [&](dom::element one, dom::element other) {
+                        return equal(ValueAccess::wrap(one), ValueAccess::wrap(other), depth);
+                      });
+  }
+
+  bool equalMaps(Value left, Value right, int depth) {
+    const auto equalMembers = [&](const Value::Member& one, const Value::Member& other) {
+      return one.first == other.first && (one.first == ignoredKey_ || equal(one.second, other.second, depth));
+    };
+    const dom::object ones = ValueAccess::element(left).get_object().value_unsafe();
+    const dom::object others = ValueAccess::element(right).get_object().value_unsafe();
+    // The API server prints keys in one order.
+    if (!std::equal(ones.begin(), ones.end(), others.begin(), others.end(),
+                    [](dom::key_value_pair one, dom::key_value_pair other) { return one.key == other.key; })) {
+      return std::ranges::equal(sortedMembers(left), sortedMembers(right), equalMembers);
+    }
+    return std::equal(
+        ones.begin(), ones.end(), others.begin(), [&](dom::key_value_pair one, dom::key_value_pair other) {
+          return one.key == ignoredKey_ || equal(ValueAccess::wrap(one.value), ValueAccess::wrap(other.value), depth);
+        });
+  }
+
+  std::optional<std::string_view> ignoredKey_;
+  std::vector<std::pair<Value, Value>> pending_;
+};
 
 }  // namespace
 
@@ -81,27 +169,42 @@ Value Value::operator[](std::string_view key) const {
   return ValueAccess::wrap(found);
 }
 
-std::vector<Value> Value::items() const {
-  std::vector<Value> items;
+std::size_t Value::size() const {
+  if (isList()) {
+    return ValueAccess::element(*this).get_array().value_unsafe().size();
+  }
+  return isMap() ? ValueAccess::element(*this).get_object().value_unsafe().size() : 0;
+}
+
+void Value::visitItems(const std::function<void(Value)>& visit) const {
   if (isList()) {
     const dom::array array = ValueAccess::element(*this).get_array().value_unsafe();
-    items.reserve(array.size());
     for (const dom::element item : array) {
-      items.push_back(ValueAccess::wrap(item));
+      visit(ValueAccess::wrap(item));
     }
   }
+}
+
+void Value::visitMembers(const std::function<void(std::string_view, Value)>& visit) const {
+  if (isMap()) {
+    const dom::object object = ValueAccess::element(*this).get_object().value_unsafe();
+    for (const auto [key, value] : object) {
+      visit(key, ValueAccess::wrap(value));
+    }
+  }
+}
+
+std::vector<Value> Value::items() const {
+  std::vector<Value> items;
+  items.reserve(isList() ? size() : 0);
+  forEachItem([&](Value item) { items.push_back(item); });
   return items;
 }
 
 std::vector<Value::Member> Value::members() const {
   std::vector<Member> members;
-  if (isMap()) {
-    const dom::object object = ValueAccess::element(*this).get_object().value_unsafe();
-    members.reserve(object.size());
-    for (const auto [key, value] : object) {
-      members.emplace_back(key, ValueAccess::wrap(value));
-    }
-  }
+  members.reserve(isMap() ? size() : 0);
+  forEachMember([&](std::string_view key, Value value) { members.emplace_back(key, value); });
   return members;
 }
 
@@ -111,9 +214,8 @@ std::string_view Value::text() const {
 
 std::vector<std::string> Value::strings() const {
   std::vector<std::string> strings;
-  for (const Value item : items()) {
-    strings.push_back(item.string());
-  }
+  strings.reserve(size());
+  forEachItem([&](Value item) { strings.emplace_back(item.text()); });
   return strings;
 }
 
@@ -142,38 +244,7 @@ std::optional<double> Value::number() const {
 std::string Value::json() const { return isSet() ? simdjson::minify(ValueAccess::element(*this)) : "null"; }
 
 bool Value::equals(Value other, std::optional<std::string_view> ignoredKey) const {
-  // A work list in place of recursion, as the input chooses the depth.
-  std::vector<std::pair<Value, Value>> pending{{*this, other}};
-  while (!pending.empty()) {
-    const auto [left, right] = pending.back();
-    pending.pop_back();
-    if (!left.isSet() && !right.isSet()) {
-      continue;
-    }
-    if (left.type_ != right.type_) {
-      return false;
-    }
-    if (left.isList()) {
-      const auto pairItems = [&](Value one, Value two) { return pending.emplace_back(one, two), true; };
-      if (!std::ranges::equal(left.items(), right.items(), pairItems)) {
-        return false;
-      }
-    } else if (left.isMap()) {
-      const auto pairMembers = [&](const Member& one, const Member& two) {
-        if (one.first != ignoredKey) {
-          pending.emplace_back(one.second, two.second);
-        }
-        return one.first == two.first;
-      };
-      if (!std::ranges::equal(sortedMembers(left), sortedMembers(right), pairMembers)) {
-        return false;
-      }
-    } else if (left.text() != right.text() || left.integer() != right.integer() || left.boolean() != right.boolean() ||
-               (left.type_ == Type::real && left.json() != right.json())) {
-      return false;
-    }
-  }
-  return true;
+  return Comparison(ignoredKey).holds(*this, other);
 }
 
 Document Document::parse(std::string_view json) { return parse(json, false); }
@@ -186,9 +257,11 @@ Document Document::parseInPlace(const std::string& json) {
 Document Document::parse(std::string_view json, bool isPadded) {
   auto storage = std::make_shared<dom::document>();
   dom::element root;
-  if (json.size() <= kLargestSharedParse) {
-    thread_local dom::parser parser;
-    parseInto(parser, *storage, json, isPadded, root);
+  if (json.size() <= SpareParsers::kLargestDocument) {
+    static SpareParsers spares;
+    std::unique_ptr<dom::parser> parser = spares.take();
+    parseInto(*parser, *storage, json, isPadded, root);
+    spares.giveBack(std::move(parser));
   } else {
     dom::parser parser;
     parseInto(parser, *storage, json, isPadded, root);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,6 +33,17 @@ class Value {
   Value operator[](std::string_view key) const;
   std::vector<Value> items() const;
   std::vector<Member> members() const;
+  // The same two, with nothing allocated.
+  template <typename Visit>
+  void forEachItem(const Visit& visit) const {
+    visitItems(std::cref(visit));
+  }
+  template <typename Visit>
+  void forEachMember(const Visit& visit) const {
+    visitMembers(std::cref(visit));
+  }
+  // Of a list or a map. It is only a hint beyond 16 million.
+  std::size_t size() const;
 
   std::string_view text() const;
   std::string string() const { return std::string(text()); }
@@ -47,6 +59,9 @@ class Value {
 
  private:
   friend struct ValueAccess;
+
+  void visitItems(const std::function<void(Value)>& visit) const;
+  void visitMembers(const std::function<void(std::string_view, Value)>& visit) const;
 
   // The parser's handle, kept opaque because its header is slow to compile.
   std::array<std::byte, 2 * sizeof(void*)> handle_{};

@@ -16,7 +16,7 @@ std::optional<Fault> check(const RuleInput& input) {
     return {};
   }
   // Removing the controller's reference is orphaning, even where other owners remain.
-  if (previous != nullptr && write.addedOwners().empty() && !difference({*previous}, write.owners).empty()) {
+  if (previous != nullptr && input.addedOwners.empty() && !difference({*previous}, write.owners).empty()) {
     return {};
   }
   return Fault{fmt::format(

@@ -10,7 +10,7 @@ namespace ownerguard {
 namespace {
 
 std::optional<Fault> check(const RuleInput& input) {
-  for (const OwnerReference& owner : input.write.addedOwners()) {
+  for (const OwnerReference& owner : input.addedOwners) {
     if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::notServed) {
       return Fault{fmt::format(
           "{} {} is not served, so Kubernetes will never collect this object. Correct the owner's apiVersion or kind",

@@ -23,7 +23,7 @@ std::optional<Fault> check(const RuleInput& input) {
   const Write& write = input.write;
   // A volume is worth the wait: its owner may have gone since the cache saw it.
   const Freshness freshness = write.isVolumeClaim() ? Freshness::fresh : Freshness::cached;
-  const Owners added = write.addedOwners();
+  const Owners& added = input.addedOwners;
   const auto resolved = input.evidence.resolve(added, write.ns, freshness);
   const auto dead = [](const ResolvedOwner& owner) { return isDead(owner.state); };
   const auto first = std::ranges::find_if(resolved, dead);

@@ -9,7 +9,7 @@ namespace ownerguard {
 namespace {
 
 std::optional<Fault> check(const RuleInput& input) {
-  for (const OwnerReference& owner : input.write.addedOwners()) {
+  for (const OwnerReference& owner : input.addedOwners) {
     if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::outOfScope) {
       return Fault{
           fmt::format("owner {} is namespaced and this object is not, so Kubernetes will never collect it. "

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "policies/model/conditions.h"
 #include "policies/model/evidence.h"
 #include "policies/model/finding.h"
 #include "policies/model/repair.h"
@@ -33,6 +34,8 @@ inline Phase phaseOf(Trigger trigger) {
 
 struct RuleInput {
   const Write& write;
+  const Owners& addedOwners;
+  StatusConditions& conditions;
   Evidence& evidence;
   // Whether a policy expects the second controller to take this object from the first.
   std::function<bool(const OwnerReference&, const OwnerReference&)> isExpectedHandover;

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "policies/model/conditions.h"
 #include "policies/model/text.h"
 #include "policies/rules/rule.h"
 
@@ -11,14 +10,14 @@ namespace ownerguard {
 namespace {
 
 std::optional<Fault> check(const RuleInput& input) {
-  for (const ConditionList& list : conditionLists(input.write.oldObject["status"], input.write.object["status"])) {
-    for (const auto& [type, entries] : list.after) {
-      const auto stored = list.before.find(type);
-      if (entries.size() > (stored == list.before.end() ? 1 : stored->second.size())) {
+  for (const ConditionList& list : input.conditions.lists()) {
+    for (const auto& [type, condition, count] : list.after) {
+      const ConditionsByType::Entry* const stored = list.before.find(type);
+      if (count > (stored == nullptr ? 1 : stored->count)) {
         return Fault{
             fmt::format("{} holds the type {} {} times; Kubernetes stores them all, and readers see only the first. "
                         "Update it in place",
-                        list.path, inQuotes(type), entries.size())};
+                        list.path, inQuotes(type), count)};
       }
     }
   }

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "policies/model/conditions.h"
 #include "policies/model/text.h"
 #include "policies/model/timestamp.h"
 #include "policies/rules/rule.h"
@@ -23,7 +22,7 @@ std::optional<Fault> check(const RuleInput& input) {
   if (isRestored(oldStatus) || isRestored(newStatus)) {
     return {};
   }
-  for (const ConditionChange& change : conditionChanges(oldStatus, newStatus)) {
+  for (const ConditionChange& change : input.conditions.changes()) {
     const std::string_view before = change.before["lastTransitionTime"].text();
     const std::string_view after = change.after["lastTransitionTime"].text();
     const auto stored = parseTimestamp(before);
@@ -32,7 +31,7 @@ std::optional<Fault> check(const RuleInput& input) {
       return Fault{
           fmt::format("{} goes back in time from {} to {}; Kubernetes would store this old copy. "
                       "Read the object again and recompute",
-                      change.path, printable(before), printable(after))};
+                      change.path(), printable(before), printable(after))};
     }
   }
   return {};

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "policies/model/conditions.h"
@@ -13,33 +14,53 @@
 namespace ownerguard {
 namespace {
 
+constexpr std::size_t kShown = 2;
+
 // What the write drops of one manager's fields.
-std::vector<std::string> erasedFrom(Value entry, const Write& write) {
+struct Loss {
+  std::vector<std::string> first{};
+  std::size_t count = 0;
+};
+
+std::vector<std::string> erasedAt(const ChangedField& field) {
+  if (field.before.isSet() && !field.after.isSet()) {
+    return {field.path};
+  }
   std::vector<std::string> paths;
-  forEachStatusField(entry, write, [&](const std::string& path, Value before, Value after) {
-    if (before.isSet() && !after.isSet()) {
-      paths.push_back(path);
-    } else if (after.isList()) {
-      // Most CRDs declare no key for their conditions, so a manager owns the list as one field.
-      const ConditionsByType kept = conditionsByType(after);
-      for (const auto& [type, entries] : conditionsByType(before)) {
-        if (!kept.contains(type)) {
-          paths.push_back(fmt::format("{}[type={}]", path, printable(type)));
-        }
+  if (field.after.isList()) {
+    // Most CRDs declare no key for their conditions, so a manager owns the list as one field.
+    const ConditionsByType kept(field.after);
+    for (const ConditionsByType::Entry& entry : ConditionsByType(field.before)) {
+      if (!kept.contains(entry.type)) {
+        paths.push_back(fmt::format("{}[type={}]", field.path, printable(entry.type)));
       }
     }
-  });
+  }
   return paths;
+}
+
+std::map<std::string_view, Loss> lossesByManager(const Write& write) {
+  const Value managedFields = write.oldObject["metadata"]["managedFields"];
+  std::vector<std::string_view> managers;
+  managedFields.forEachItem([&](Value entry) { managers.push_back(entry["manager"].text()); });
+  std::map<std::string_view, Loss> losses;
+  forEachChangedField(managedFields, write, [&](const ChangedField& field) {
+    const std::vector<std::string> paths = erasedAt(field);
+    if (paths.empty()) {
+      return;
+    }
+    for (const std::size_t owner : field.owners) {
+      Loss& loss = losses[managers[owner]];
+      std::copy_n(paths.begin(), std::min(paths.size(), kShown - loss.first.size()), std::back_inserter(loss.first));
+      loss.count += paths.size();
+    }
+  });
+  return losses;
 }
 
 std::optional<Fault> check(const RuleInput& input) {
   const Write& write = input.write;
-  std::map<std::string_view, std::vector<std::string>> erased;
-  for (const Value entry : write.oldObject["metadata"]["managedFields"].items()) {
-    for (std::string& path : erasedFrom(entry, write)) {
-      erased[entry["manager"].text()].push_back(std::move(path));
-    }
-  }
+  auto erased = lossesByManager(write);
   if (erased.empty() || !write.object["status"].isMap()) {
     return {};
   }
@@ -49,11 +70,12 @@ std::optional<Fault> check(const RuleInput& input) {
   if (erased.size() < (writer.empty() ? 2 : 1)) {
     return {};
   }
-  const auto& [manager, paths] = *erased.begin();
+  const auto& [manager, loss] = *erased.begin();
+  const std::string more = loss.count > kShown ? fmt::format(" and {} more", loss.count - kShown) : "";
   return Fault{
       fmt::format("this write drops {}, which {} wrote; Kubernetes stores it without a word. "
                   "Patch or apply only your own fields",
-                  firstFew(paths, 2), inQuotes(manager))};
+                  join(loss.first, ", ") + more, inQuotes(manager))};
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "policies/model/conditions.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {
@@ -13,8 +12,8 @@ std::optional<Fault> check(const RuleInput& input) {
   const Value oldStatus = input.write.oldObject["status"];
   const Value newStatus = input.write.object["status"];
   const auto generation = input.write.oldObject["metadata"]["generation"].integer();
-  std::vector<ConditionChange> holders = conditionChanges(oldStatus, newStatus);
-  holders.insert(holders.begin(), {"status", oldStatus, newStatus});
+  std::vector<ConditionChange> holders{{"", "", oldStatus, newStatus}};
+  holders.insert(holders.end(), input.conditions.changes().begin(), input.conditions.changes().end());
 
   std::optional<Fault> fault;
   for (const ConditionChange& holder : holders) {
@@ -28,7 +27,7 @@ std::optional<Fault> check(const RuleInput& input) {
     if (!fault || losesCurrentStatus) {
       fault = Fault{fmt::format("{}.observedGeneration goes back from {} to {}; Kubernetes would store this over the "
                                 "newer status. Read the object again and recompute",
-                                holder.path, *stored, *sent),
+                                holder.type.empty() ? "status" : holder.path(), *stored, *sent),
                     losesCurrentStatus ? Severity::full : Severity::mild};
     }
     if (losesCurrentStatus) {

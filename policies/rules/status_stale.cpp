@@ -31,7 +31,9 @@ void collectDifferences(Value before, Value after, const std::string& path, int 
     fields[key].second = value;
   }
   for (const auto& [key, values] : fields) {
-    collectDifferences(values.first, values.second, path + '.' + printable(key), depth + 1, paths);
+    if (values.first != values.second) {
+      collectDifferences(values.first, values.second, path + '.' + printable(key), depth + 1, paths);
+    }
   }
 }
 

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "policies/model/conditions.h"
 #include "policies/model/timestamp.h"
 #include "policies/rules/rule.h"
 
@@ -16,14 +15,14 @@ std::optional<Fault> check(const RuleInput& input) {
   if (!newStatus.equals(oldStatus, "lastTransitionTime")) {
     return {};
   }
-  for (const ConditionChange& change : conditionChanges(oldStatus, newStatus)) {
+  for (const ConditionChange& change : input.conditions.changes()) {
     const Value before = change.before["lastTransitionTime"];
     const Value after = change.after["lastTransitionTime"];
     if (before != after && parseTimestamp(before.text()) && parseTimestamp(after.text())) {
       return Fault{
           fmt::format("only the lastTransitionTime of {} changes; Kubernetes stores it and wakes every watcher. "
                       "Set the time only when the condition changes",
-                      change.path)};
+                      change.path())};
     }
   }
   return {};

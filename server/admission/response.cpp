@@ -1,9 +1,8 @@
 #include "server/admission/response.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include <algorithm>
+#include <map>
 
 #include "policies/model/text.h"
 #include "server/base64.h"
@@ -11,24 +10,17 @@
 namespace ownerguard {
 namespace {
 
-using Json = nlohmann::json;
-
 // The API server may cut a warning here, and drops all after the first 4 KiB.
 constexpr std::size_t kMaxWarningBytes = 256;
 constexpr std::size_t kMaxMessageBytes = 2048;
 
-std::string dump(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
-
 // Sets the whole list in one operation, so the patch applies whatever the list was.
-Json patchFor(const Owners& owners) {
-  Json operation{{"op", owners.empty() ? "remove" : "add"}, {"path", "/metadata/ownerReferences"}};
-  if (!owners.empty()) {
-    operation["value"] = Json::parse(toJson(owners));
-  }
-  return Json::array({operation});
+std::string patchFor(const Owners& owners) {
+  return owners.empty() ? R"([{"op":"remove","path":"/metadata/ownerReferences"}])"
+                        : R"([{"op":"add","path":"/metadata/ownerReferences","value":)" + toJson(owners) + "}]";
 }
 
-Json statusFor(const Write& write, const std::vector<Finding>& findings) {
+std::string statusFor(const Write& write, const std::vector<Finding>& findings) {
   std::vector<std::string> messages;
   Denial denial = Denial::forbidden;
   for (const Finding& finding : findings) {
@@ -38,49 +30,69 @@ Json statusFor(const Write& write, const std::vector<Finding>& findings) {
       denial = denial == Denial::conflict || finding.denial == Denial::forbidden ? denial : finding.denial;
     }
   }
-  const std::string message = join(messages, "; ");
-  Json status{{"status", "Failure"},
-              {"code", static_cast<int>(denial)},
-              {"reason", "Forbidden"},
-              {"message", message},
-              {"details", {{"name", write.name}, {"group", write.kind.group}, {"kind", write.resource}}}};
+  std::string message = join(messages, "; ");
+  std::string_view reason = "Forbidden";
+  std::string causes;
   if (denial == Denial::conflict) {
     // Some clients recognise a conflict by this sentence and not by its reason.
-    status["reason"] = "Conflict";
-    status["message"] = fmt::format(
+    reason = "Conflict";
+    message = fmt::format(
         "Operation cannot be fulfilled on {}{}{} \"{}\": the object has been modified; please apply your changes to "
-        "the "
-        "latest version and try again ({})",
+        "the latest version and try again ({})",
         write.resource, write.kind.group.empty() ? "" : ".", write.kind.group, write.name, message);
   } else if (denial == Denial::invalid) {
     // For this reason kubectl prints the causes in place of the message.
-    status["reason"] = "Invalid";
-    status["details"]["kind"] = write.kind.kind;
-    status["details"]["causes"].push_back(
-        {{"reason", "FieldValueInvalid"}, {"field", "metadata.ownerReferences"}, {"message", message}});
+    reason = "Invalid";
+    causes = R"(,"causes":[{"reason":"FieldValueInvalid","field":"metadata.ownerReferences","message":)" +
+             jsonString(message) + "}]";
   }
-  return status;
+  return fmt::format(
+      R"({{"status":"Failure","code":{},"reason":"{}","message":{},"details":{{"name":{},"group":{},"kind":{}{}}}}})",
+      static_cast<int>(denial), reason, jsonString(message), jsonString(write.name), jsonString(write.kind.group),
+      jsonString(denial == Denial::invalid ? write.kind.kind : write.resource), causes);
+}
+
+void appendFindings(const std::vector<Finding>& findings, std::string& response) {
+  std::map<std::string_view, std::string> byRule;
+  std::vector<std::string> warnings;
+  for (const Finding& finding : findings) {
+    std::string& annotation = byRule[finding.rule];
+    annotation.append(annotation.empty() ? "" : "; ").append(finding.message);
+    if (finding.mode == Mode::warn) {
+      warnings.push_back(jsonString(printable(finding.message, kMaxWarningBytes)));
+    }
+  }
+  std::string_view before = R"(,"auditAnnotations":{)";
+  for (const auto& [rule, annotation] : byRule) {
+    response.append(before)
+        .append(jsonString(rule))
+        .append(":")
+        .append(jsonString(printable(annotation, kMaxMessageBytes)));
+    before = ",";
+  }
+  response += byRule.empty() ? "" : "}";
+  if (!warnings.empty()) {
+    response.append(R"(,"warnings":[)").append(join(warnings, ",")) += ']';
+  }
 }
 
 }  // namespace
 
 std::string writeResponse(const Review& review, const Verdict& verdict) {
-  Json response{{"uid", review.uid}, {"allowed", !verdict.denied()}};
-  for (const Finding& finding : verdict.findings) {
-    Json& annotation = response["auditAnnotations"][finding.rule];
-    annotation = printable((annotation.is_null() ? "" : annotation.get<std::string>() + "; ") + finding.message,
-                           kMaxMessageBytes);
-    if (finding.mode == Mode::warn) {
-      response["warnings"].push_back(printable(finding.message, kMaxWarningBytes));
-    }
-  }
+  std::string response;
+  response.reserve(verdict.findings.empty() ? 160 : 1000);
+  response.append(R"({"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":)")
+      .append(jsonString(review.uid))
+      .append(verdict.denied() ? R"(,"allowed":false)" : R"(,"allowed":true)");
+  appendFindings(verdict.findings, response);
   if (verdict.denied() && review.write) {
-    response["status"] = statusFor(*review.write, verdict.findings);
+    response.append(R"(,"status":)").append(statusFor(*review.write, verdict.findings));
   } else if (verdict.repairedOwners) {
-    response["patchType"] = "JSONPatch";
-    response["patch"] = encodeBase64(dump(patchFor(*verdict.repairedOwners)));
+    response.append(R"(,"patchType":"JSONPatch","patch":")").append(encodeBase64(patchFor(*verdict.repairedOwners))) +=
+        '"';
   }
-  return R"({"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":)" + dump(response) + '}';
+  response += "}}";
+  return response;
 }
 
 }  // namespace ownerguard

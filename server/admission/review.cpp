@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "policies/model/input_error.h"
+#include "server/admission/outline.h"
 #include "server/duration.h"
 
 namespace ownerguard {
@@ -73,6 +74,17 @@ Review readReview(const std::string& body) {
     review.write = readWrite(request);
   }
   return review;
+}
+
+Review readReview(const std::string& body, const Rulebook& rulebook, std::size_t largestReadWhole) {
+  if (const auto outline = body.size() > largestReadWhole ? outlineOf(body) : std::nullopt) {
+    Review review = readReview(*outline);
+    // A policy may read any field, but only of the objects that it selects.
+    if (!review.write || rulebook.rulesFor(review.write->kind).selecting(review.write->subject()).empty()) {
+      return review;
+    }
+  }
+  return readReview(body);
 }
 
 std::chrono::milliseconds lookupBudget(std::string_view timeout) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "policies/model/write.h"
+#include "policies/rulebook.h"
 
 namespace ownerguard {
 
@@ -17,6 +17,8 @@ struct Review {
 
 // Reads an AdmissionReview v1. Throws InputError, naming the field and never quoting the object.
 Review readReview(const std::string& body);
+// The same, but of a large one it reads only what the rulebook can need.
+Review readReview(const std::string& body, const Rulebook& rulebook, std::size_t largestReadWhole = 32UL << 10U);
 
 // How long lookups may take, given the API server's `?timeout=` (a Go duration, or empty).
 std::chrono::milliseconds lookupBudget(std::string_view timeout);

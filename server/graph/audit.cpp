@@ -40,7 +40,7 @@ bool Audit::needsWholeObjects(const ApiResource& resource) const {
   return (resource.answer.hasStatusSubresource || write.mayWriteStatus()) &&
          rulebook_.settings().scope.contains(write) &&
          (rulebook_.isOn(kStatusConditionDuplicate) ||
-          std::ranges::any_of(rulebook_.rulesFor(write.kind), readsStatus));
+          std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), readsStatus));
 }
 
 void Audit::add(const Manifest& manifest) {
@@ -54,7 +54,7 @@ void Audit::add(const Manifest& manifest) {
     return;
   }
   ++judged;
-  const bool concernsPolicy = std::ranges::any_of(rulebook_.rulesFor(write.kind), [&](const BoundRule& bound) {
+  const bool concernsPolicy = std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), [&](const BoundRule& bound) {
     return !bound.policy->isAboutStatus && bound.rule->match.selector.selects(write.object) &&
            concerns(bound.rule->clause, write.owners);
   });

@@ -13,8 +13,8 @@ struct Limits {
   std::size_t headerBytes = 32UL << 10U;
   std::size_t connections = 2048;
   // Large bodies and small ones are counted apart, so that a few large ones cannot starve the rest.
-  std::size_t largeBytesInFlight = 32UL << 20U;
-  std::size_t smallBytesInFlight = 16UL << 20U;
+  std::size_t largeBytesInFlight = 24UL << 20U;
+  std::size_t smallBytesInFlight = 8UL << 20U;
   std::size_t smallBodyBytes = 128UL << 10U;
   std::chrono::milliseconds waitForRoom{1000};
   // For a handshake, for a request from its first byte to its last, and for taking the answer.

@@ -44,15 +44,16 @@ void logVerdict(const std::string& reviewUid, const Write& write, const Verdict&
 }  // namespace
 
 HttpResponse Webhook::answer(Phase phase, const HttpRequest& request) {
+  const std::shared_ptr<const Rulebook> rulebook = rulebook_.get();
   Review review;
   try {
-    review = readReview(request.body);
+    review = readReview(request.body, *rulebook);
   } catch (const InputError& error) {
     return refuseMalformed(phase, error);
   }
   Verdict verdict;
   if (review.write) {
-    verdict = judgeWrite(phase, *review.write, request);
+    verdict = judgeWrite(*rulebook, phase, *review.write, request);
     logVerdict(review.uid, *review.write, verdict);
   }
   metrics_.countReview(phase, verdict, Clock::now() - request.arrived);
@@ -81,9 +82,9 @@ void Webhook::noteRefusal(Refusal refusal, std::string_view detail) {
   }
 }
 
-Verdict Webhook::judgeWrite(Phase phase, const Write& write, const HttpRequest& request) {
+Verdict Webhook::judgeWrite(const Rulebook& rulebook, Phase phase, const Write& write, const HttpRequest& request) {
   ClusterLookup lookup(cluster_, {request.arrived, request.arrived + lookupBudget(request.timeout)});
-  Verdict verdict = judge(*rulebook_.get(), phase, write, lookup);
+  Verdict verdict = judge(rulebook, phase, write, lookup);
   const Instant now = Clock::now();
   patience_.apply(write, verdict, now);
   if (record_ != nullptr) {

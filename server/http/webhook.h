@@ -34,7 +34,7 @@ class Webhook {
 
  private:
   HttpResponse refuseMalformed(Phase phase, const InputError& error);
-  Verdict judgeWrite(Phase phase, const Write& write, const HttpRequest& request);
+  Verdict judgeWrite(const Rulebook& rulebook, Phase phase, const Write& write, const HttpRequest& request);
 
   SharedSlot<const Rulebook> rulebook_;
   Cluster cluster_;

@@ -191,7 +191,7 @@ TEST_CASE("a handover that a policy names is no takeover, in that direction") {
 TEST_CASE("a user's policy replaces the built-in one of its name, and may not repeat another's") {
   const Rulebook rulebook({},
                           loadPolicies({"mine.yaml", policy("cluster-api-bootstrap-secret", kForbid, "mode: warn")}));
-  CHECK(rulebook.rulesFor({"", "Secret"}).empty());
+  CHECK(rulebook.rulesFor({"", "Secret"}).all().empty());
   CHECK(rulebook.policies().size() == Rulebook({}, {}).policies().size());
   Scenario twice{.policies = policy("p", kForbid, "mode: warn") + policy("p", kForbid, "mode: warn")};
   CHECK(errorOf([&] { twice.create({}); }) == R"(test.yaml:4: policy "p" is already defined at test.yaml:2)");

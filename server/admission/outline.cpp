@@ -1,0 +1,47 @@
+#include "server/admission/outline.h"
+
+#include <simdjson.h>
+
+#include "policies/model/text.h"
+#include "policies/model/value.h"
+
+namespace ownerguard {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+enum class Part { review, request, object };
+
+void copy(ondemand::object map, Part part, std::string& outline) {
+  outline += '{';
+  for (ondemand::field member : map) {
+    const std::string_view key = member.unescaped_key();
+    if (part == Part::object && key != "metadata" && key != "status") {
+      continue;
+    }
+    outline.append(outline.ends_with('{') ? "" : ",").append(jsonString(key)) += ':';
+    ondemand::value value = member.value();
+    const bool leadsOn =
+        part == Part::review ? key == "request" : part == Part::request && (key == "object" || key == "oldObject");
+    if (leadsOn && value.type() == ondemand::json_type::object) {
+      copy(value.get_object(), part == Part::review ? Part::request : Part::object, outline);
+    } else {
+      outline += std::string_view(value.raw_json());
+    }
+  }
+  outline += '}';
+}
+
+}  // namespace
+
+std::optional<std::string> outlineOf(const std::string& review) try {
+  ondemand::parser parser;
+  ondemand::document document = parser.iterate(review.data(), review.size(), review.capacity());
+  std::string outline;
+  copy(document.get_object(), Part::review, outline);
+  return document.at_end() ? std::optional(std::move(outline)) : std::nullopt;
+} catch (const simdjson::simdjson_error&) {
+  return {};
+}
+
+}  // namespace ownerguard
