@@ -15,6 +15,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 add_compile_options(-Wall -Wextra $<$<BOOL:${OWNERGUARD_WERROR}>:-Werror>)
 
+find_path(BEAST_INCLUDE_DIR boost/beast/http/parser.hpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(httplib 0.43 REQUIRED COMPONENTS OpenSSL)
@@ -41,11 +42,8 @@ target_link_libraries(ownerguard_certs PRIVATE fmt::fmt OpenSSL::Crypto)
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
 list(REMOVE_ITEM server_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
 add_library(ownerguard_server STATIC ${server_sources})
-target_compile_definitions(ownerguard_server
-  PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}"
-  # The default backlog of 5 drops connections when the API server opens many at once. The listener limits headers as a
-  # whole.
-  PRIVATE CPPHTTPLIB_LISTEN_BACKLOG=1024 CPPHTTPLIB_HEADER_MAX_LENGTH=32768)
+target_compile_definitions(ownerguard_server PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}")
+target_include_directories(ownerguard_server SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
   PRIVATE httplib::httplib nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core spdlog::spdlog
@@ -60,5 +58,6 @@ add_custom_command(TARGET ownerguard POST_BUILD
 include(cmake/install.cmake)
 
 if(OWNERGUARD_TESTS)
+  add_subdirectory(tests/bench)
   add_subdirectory(tests/unit)
 endif()

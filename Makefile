@@ -1,13 +1,14 @@
 # Every target installs environment.yml into .toolchain/ first, and uses nothing else but make and bash.
 SHELL := bash
 TOOLCHAIN ?= $(CURDIR)/.toolchain
+PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
-.PHONY: build demo playground test unit-test cluster-test bench lint format toolchain configure clean
+.PHONY: build install package image-root demo playground test unit-test cluster-test bench lint format toolchain configure clean
 .NOTPARALLEL:
 
 build: configure
@@ -19,6 +20,15 @@ demo: build
 playground: build
 	@$(PYTHON) -m testbed.playground $(ARGS)
 
+install: build
+	@$(IN_TOOLCHAIN) cmake --install build --prefix "$(PREFIX)"
+
+package: build
+	@$(IN_TOOLCHAIN) cpack --config build/CPackConfig.cmake -B "$(or $(DESTINATION),build)"
+
+image-root: build
+	@$(IN_TOOLCHAIN) scripts/image-root "$(DESTINATION)"
+
 test: unit-test cluster-test
 
 unit-test: configure
@@ -26,10 +36,15 @@ unit-test: configure
 	build/tests/unit/unit_tests
 
 cluster-test: build
+	@$(IN_TOOLCHAIN) scripts/install-promtool "$(TOOLCHAIN)/bin"
 	$(PYTHON) -m pytest $(ARGS)
 
 bench: build
-	@$(PYTHON) -m tests.bench.audit_scale
+	@scripts/install-toolchain "$(TOOLCHAIN)/bench" tests/bench/environment.yml
+	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target idle_server
+	@cd tests/bench/go && export PATH="$(TOOLCHAIN)/bench/bin:$$PATH" GOCACHE="$(CURDIR)/build/go" CGO_ENABLED=0 \
+	  GOTOOLCHAIN=local && gofmt -d . && go vet ./... && go build -buildvcs=false -o "$(CURDIR)/build/tests/bench/" ./...
+	@$(PYTHON) -m tests.bench $(ARGS)
 
 lint: configure
 	@$(IN_TOOLCHAIN) scripts/lint $(JOBS)

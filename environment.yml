@@ -11,6 +11,7 @@ dependencies:
   - cli11=2.7
   - cpp-httplib=0.43
   - fmt=12.1
+  - libboost-headers=1.91
   - nlohmann_json=3.12
   - openssl=3.6
   - prometheus-cpp=1.3

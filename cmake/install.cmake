@@ -19,7 +19,7 @@ if(OWNERGUARD_BUNDLE)
                      NEW_RPATH \"$ORIGIN/${way_to_bundle}\")")
 
   # A conda package keeps its licence where it was unpacked.
-  foreach(package cli11 cpp-httplib fmt libgcc libstdcxx nlohmann_json openssl prometheus-cpp simdjson spdlog yaml-cpp
+  foreach(package cli11 cpp-httplib fmt libboost-headers nlohmann_json openssl prometheus-cpp simdjson spdlog yaml-cpp
                   zstd)
     file(GLOB records ${CMAKE_PREFIX_PATH}/conda-meta/${package}-[0-9]*.json)
     foreach(record IN LISTS records)

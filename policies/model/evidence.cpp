@@ -32,9 +32,14 @@ const KindAnswer& Evidence::kind(const KindQuery& query, const std::string& name
 
 std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries) {
   std::vector<ObjectQuery> unasked;
+  std::vector<ObjectAnswer*> wanted;
+  std::vector<ObjectAnswer*> unfilled;
   for (const ObjectQuery& query : queries) {
-    if (objects_.try_emplace(query).second) {
+    const auto [entry, added] = objects_.try_emplace(query);
+    wanted.push_back(&entry->second);
+    if (added) {
       unasked.push_back(query);
+      unfilled.push_back(&entry->second);
     }
   }
   if (!unasked.empty()) {
@@ -42,13 +47,13 @@ std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries
     for (std::size_t index = 0; index < unasked.size(); ++index) {
       const ObjectQuery& query = unasked[index];
       count(answers[index].presence, {query.kind.kind, query.name, answers[index].why});
-      objects_[query] = std::move(answers[index]);
+      *unfilled[index] = std::move(answers[index]);
     }
   }
   std::vector<ObjectAnswer> answers;
   answers.reserve(queries.size());
-  for (const ObjectQuery& query : queries) {
-    answers.push_back(objects_[query]);
+  for (const ObjectAnswer* const answer : wanted) {
+    answers.push_back(*answer);
   }
   return answers;
 }

@@ -50,7 +50,7 @@ class Evidence {
   explicit Evidence(Lookup& lookup) : lookup_(lookup) {}
 
   // `name` is the object that the kind is wanted for, which goes unchecked if there is no answer.
-  const KindAnswer& kind(const KindQuery& query, const std::string& name = "");
+  const KindAnswer& kind(const KindQuery& query, const std::string& name = {});
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries);
   ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test);
   Presence permissionToDelete(const Write& write);

@@ -249,9 +249,9 @@ bool Value::equals(Value other, std::optional<std::string_view> ignoredKey) cons
 
 Document Document::parse(std::string_view json) { return parse(json, false); }
 
-Document Document::parseInPlace(const std::string& json) {
-  static_assert(kPadding >= simdjson::SIMDJSON_PADDING);
-  return parse(json, json.capacity() - json.size() >= kPadding);
+Document Document::parse(const PaddedText& json) {
+  static_assert(PaddedText::kPadding >= simdjson::SIMDJSON_PADDING);
+  return parse(json.view(), true);
 }
 
 Document Document::parse(std::string_view json, bool isPadded) {

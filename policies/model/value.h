@@ -11,6 +11,8 @@
 #include <utility>
 #include <vector>
 
+#include "policies/model/padded_text.h"
+
 namespace ownerguard {
 
 // A read-only view of one JSON value, valid while its Document lives. No accessor fails: a value of the wrong
@@ -75,9 +77,7 @@ class Document {
 
   // Throws InputError.
   static Document parse(std::string_view json);
-  // The same, but the parser needs no copy of a string with this much spare capacity.
-  static constexpr std::size_t kPadding = 64;
-  static Document parseInPlace(const std::string& json);
+  static Document parse(const PaddedText& json);
 
   Value root() const { return root_; }
 

@@ -27,7 +27,7 @@ std::vector<std::string> erasedAt(const ChangedField& field) {
     return {field.path};
   }
   std::vector<std::string> paths;
-  if (field.after.isList()) {
+  if (field.after.isList() && field.before.isList()) {
     // Most CRDs declare no key for their conditions, so a manager owns the list as one field.
     const ConditionsByType kept(field.after);
     for (const ConditionsByType::Entry& entry : ConditionsByType(field.before)) {

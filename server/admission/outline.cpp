@@ -3,7 +3,6 @@
 #include <simdjson.h>
 
 #include "policies/model/text.h"
-#include "policies/model/value.h"
 
 namespace ownerguard {
 namespace {
@@ -34,9 +33,9 @@ void copy(ondemand::object map, Part part, std::string& outline) {
 
 }  // namespace
 
-std::optional<std::string> outlineOf(const std::string& review) try {
+std::optional<std::string> outlineOf(const PaddedText& review) try {
   ondemand::parser parser;
-  ondemand::document document = parser.iterate(review.data(), review.size(), review.capacity());
+  ondemand::document document = parser.iterate(review.view(), review.view().size() + PaddedText::kPadding);
   std::string outline;
   copy(document.get_object(), Part::review, outline);
   return document.at_end() ? std::optional(std::move(outline)) : std::nullopt;

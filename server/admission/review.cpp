@@ -59,10 +59,8 @@ Write readWrite(Value request) {
   return write;
 }
 
-}  // namespace
-
-Review readReview(const std::string& body) {
-  Review review{Document::parseInPlace(body)};
+Review reviewIn(Document document) {
+  Review review{std::move(document)};
   const Value root = review.document.root();
   require(root["apiVersion"].text() == "admission.k8s.io/v1", "apiVersion must be admission.k8s.io/v1");
   require(root["kind"].text() == "AdmissionReview", "kind must be AdmissionReview");
@@ -76,15 +74,19 @@ Review readReview(const std::string& body) {
   return review;
 }
 
-Review readReview(const std::string& body, const Rulebook& rulebook, std::size_t largestReadWhole) {
-  if (const auto outline = body.size() > largestReadWhole ? outlineOf(body) : std::nullopt) {
+}  // namespace
+
+Review readReview(std::string_view body) { return reviewIn(Document::parse(body)); }
+
+Review readReview(const PaddedText& body, const Rulebook& rulebook, std::size_t largestReadWhole) {
+  if (const auto outline = body.view().size() > largestReadWhole ? outlineOf(body) : std::nullopt) {
     Review review = readReview(*outline);
     // A policy may read any field, but only of the objects that it selects.
     if (!review.write || rulebook.rulesFor(review.write->kind).selecting(review.write->subject()).empty()) {
       return review;
     }
   }
-  return readReview(body);
+  return reviewIn(Document::parse(body));
 }
 
 std::chrono::milliseconds lookupBudget(std::string_view timeout) {

@@ -16,9 +16,9 @@ struct Review {
 };
 
 // Reads an AdmissionReview v1. Throws InputError, naming the field and never quoting the object.
-Review readReview(const std::string& body);
+Review readReview(std::string_view body);
 // The same, but of a large one it reads only what the rulebook can need.
-Review readReview(const std::string& body, const Rulebook& rulebook, std::size_t largestReadWhole = 32UL << 10U);
+Review readReview(const PaddedText& body, const Rulebook& rulebook, std::size_t largestReadWhole = 32UL << 10U);
 
 // How long lookups may take, given the API server's `?timeout=` (a Go duration, or empty).
 std::chrono::milliseconds lookupBudget(std::string_view timeout);

@@ -4,15 +4,13 @@
 #include <openssl/ssl.h>
 #include <sys/socket.h>
 
-#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "certs/openssl.h"
 
 namespace ownerguard {
 namespace {
-
-constexpr std::size_t kMaxDroppedBytes = 1UL << 20U;
 
 template <typename Call>
 std::size_t uninterrupted(Call call) {
@@ -36,23 +34,7 @@ bool Channel::handshake(const TlsContext& context, std::string& failure) {
   return false;
 }
 
-bool Channel::hasInput() {
-  if (unread_.empty()) {
-    unread_ = {buffer_.data(), receive(buffer_.data(), buffer_.size())};
-  }
-  return !unread_.empty();
-}
-
 std::size_t Channel::read(char* data, std::size_t size) {
-  if (unread_.empty() && size >= buffer_.size()) {
-    return receive(data, size);
-  }
-  const std::size_t taken = hasInput() ? unread_.copy(data, size) : 0;
-  unread_.remove_prefix(taken);
-  return taken;
-}
-
-std::size_t Channel::receive(char* data, std::size_t size) {
   if (!tls_) {
     return uninterrupted([&] { return ::recv(socket_, data, size, 0); });
   }
@@ -72,13 +54,13 @@ bool Channel::write(std::string_view data) {
   return data.empty();
 }
 
-void Channel::linger() {
+void Channel::linger(const std::function<bool()>& isOver) {
   if (tls_ && SSL_is_init_finished(tls_.get()) == 1) {
     SSL_shutdown(tls_.get());
   }
   ::shutdown(socket_, SHUT_WR);
-  for (std::size_t dropped = 0, size = 1; size > 0 && dropped < kMaxDroppedBytes; dropped += size) {
-    size = uninterrupted([&] { return ::recv(socket_, buffer_.data(), buffer_.size(), 0); });
+  std::array<char, 16384> dropped;
+  while (!isOver() && uninterrupted([&] { return ::recv(socket_, dropped.data(), dropped.size(), 0); }) > 0) {
   }
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,7 +11,7 @@ struct ssl_st;
 
 namespace ownerguard {
 
-// Blocking, buffered reads and writes on a socket that it does not own, plain or through TLS. For one thread.
+// Blocking reads and writes on a socket that it does not own, plain or through TLS. For one thread.
 class Channel {
  public:
   explicit Channel(int socket);
@@ -19,23 +19,17 @@ class Channel {
   // False where it fails. `failure` stays empty for a client that left without a word, as a TCP probe does.
   bool handshake(const TlsContext& context, std::string& failure);
 
-  // Waits for a byte. False at the end of the input.
-  bool hasInput();
   // At least one byte, or 0 at the end of the input.
   std::size_t read(char* data, std::size_t size);
   bool write(std::string_view data);
 
   // Ends the output, and drops input until the client closes: closing on unread input would reset the connection, and
   // the client might never see why.
-  void linger();
+  void linger(const std::function<bool()>& isOver);
 
  private:
-  std::size_t receive(char* data, std::size_t size);
-
   int socket_;
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
-  std::array<char, 1024> buffer_{};
-  std::string_view unread_;
 };
 
 }  // namespace ownerguard

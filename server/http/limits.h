@@ -15,7 +15,7 @@ struct Limits {
   // Large bodies and small ones are counted apart, so that a few large ones cannot starve the rest.
   std::size_t largeBytesInFlight = 24UL << 20U;
   std::size_t smallBytesInFlight = 8UL << 20U;
-  std::size_t smallBodyBytes = 128UL << 10U;
+  std::size_t smallBodyBytes = 64UL << 10U;
   std::chrono::milliseconds waitForRoom{1000};
   // For a handshake, for a request from its first byte to its last, and for taking the answer.
   std::chrono::milliseconds transferTime{10'000};

@@ -62,7 +62,7 @@ HttpResponse Webhook::answer(Phase phase, const HttpRequest& request) {
 
 HttpResponse Webhook::answerProbe(Phase phase, const HttpRequest& request) try {
   const Verdict verdict{.findings = {{.rule = "probe", .mode = Mode::warn, .message = probeAnswer(phase)}}};
-  return {200, writeResponse(readReview(request.body), verdict), "application/json"};
+  return {200, writeResponse(readReview(request.body.view()), verdict), "application/json"};
 } catch (const InputError& error) {
   return refuseMalformed(phase, error);
 }

@@ -1,7 +1,5 @@
 #include "server/kube/api.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -29,12 +27,14 @@ std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& sen
 
 std::string urlEncode(std::string_view text) {
   std::string encoded;
+  encoded.reserve(text.size());
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
     if (std::isalnum(byte) != 0 || letter == '-' || letter == '.' || letter == '_' || letter == '~') {
       encoded += letter;
     } else {
-      encoded += fmt::format("%{:02X}", byte);
+      constexpr std::string_view kDigits = "0123456789ABCDEF";
+      encoded.append({'%', kDigits[byte >> 4U], kDigits[byte & 15U]});
     }
   }
   return encoded;

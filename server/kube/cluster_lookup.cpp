@@ -48,8 +48,8 @@ const ApiResource& ClusterLookup::resource(const KindQuery& query) {
 KindAnswer ClusterLookup::kind(const KindQuery& query) { return resource(query).answer; }
 
 std::string ClusterLookup::pathOf(const ObjectQuery& query) {
-  return resource(query.kind).collection(query.ns) +
-         "?fieldSelector=" + urlEncode("metadata.name=" + escapeSelectorValue(query.name));
+  return resource(query.kind).collection(query.ns) + "?fieldSelector=metadata.name%3D" +
+         urlEncode(escapeSelectorValue(query.name));
 }
 
 std::vector<ObjectAnswer> ClusterLookup::find(const std::vector<ObjectQuery>& queries) {

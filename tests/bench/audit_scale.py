@@ -1,16 +1,14 @@
-"""How `audit -f` scales from 10,000 to 100,000 objects in a JSON dump. Run it with `make bench`."""
+"""How `audit -f` scales from 10,000 to 100,000 objects in a JSON dump."""
 
 import json
 import os
-import statistics
 import subprocess
-import sys
 import tempfile
 import time
 import uuid
-from pathlib import Path
 
 from testbed.guard import BINARY
+from tests.bench.figures import alternate, heading, ratio, row, spread, verdict
 
 SIZES = (10_000, 100_000)
 RUNS = 5
@@ -61,25 +59,13 @@ def measure(dump, size):
     return seconds, usage.ru_maxrss * 1024 / 1e6
 
 
-def main():
-    with tempfile.TemporaryDirectory() as directory:
-        dumps = {size: Path(directory) / f"{size}.json" for size in SIZES}
-        for size, dump in dumps.items():
-            write_dump(dump, size)
-        runs = [{size: measure(dump, size) for size, dump in dumps.items()} for _ in range(RUNS)]
-        medians, peaks = [], []
-        for size, dump in dumps.items():
-            seconds = [run[size][0] for run in runs]
-            medians.append(statistics.median(seconds))
-            peaks.append(max(run[size][1] for run in runs))
-            print(
-                f"{size:>7} objects, {dump.stat().st_size / 1e6:.0f} MB: median {medians[-1]:.2f} s "
-                f"({min(seconds):.2f} to {max(seconds):.2f}), peak memory {peaks[-1]:.0f} MB"
-            )
-    ratio = medians[1] / medians[0]
-    print(f"time ratio {ratio:.1f} (target: at most 12); peak memory {peaks[1]:.0f} MB (target: under 200)")
-    sys.exit(0 if ratio <= 12 and peaks[1] < 200 else 1)
-
-
-if __name__ == "__main__":
-    main()
+def audit(stage, _reviews):
+    heading("`audit -f`", "10,000 objects, s", "100,000 objects, s", "ratio", "target", "peak memory, MB", "target")
+    dumps = {size: stage.directory / f"dump-{size}.json" for size in SIZES}
+    for size, dump in dumps.items():
+        write_dump(dump, size)
+    runs = alternate(RUNS, {size: lambda size=size: measure(dumps[size], size) for size in SIZES})
+    small, large = ([seconds for seconds, _ in results] for results in runs.values())
+    peak = max(megabytes for _, megabytes in runs[SIZES[1]])
+    memory = (f"{peak:.0f}", verdict("audit's memory", peak < 200, "under 200"))
+    row(spread(small), spread(large), *ratio("audit", large, small, at_most=12), *memory)

@@ -1,0 +1,2 @@
+add_executable(idle_server EXCLUDE_FROM_ALL idle_server.cpp)
+target_link_libraries(idle_server PRIVATE ownerguard_server)

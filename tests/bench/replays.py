@@ -1,0 +1,81 @@
+"""What a review costs the server, measured by sending it recorded ones."""
+
+import json
+
+from testbed.objects import CONFIG_MAP, DATABASE, new, ref
+from tests.bench.figures import alternate, heading, ratio, row, spread
+
+ROUNDS = 5
+# These need a fresh read from the API server, whatever is cached.
+UNCACHED = ("denial, dead owner", "repair")
+
+
+def small_and_cached(reviews):
+    return [reviews[name] for name in ("owner change", "status write", "denial, stale status")]
+
+
+def compare(targets, reviews, figure, **options):
+    sides = {name: lambda target=target: target.load(reviews, **options)[figure] for name, target in targets.items()}
+    return alternate(ROUNDS, sides).values()
+
+
+def cpu(stage, reviews):
+    columns = ("ownerguard", "baseline", "no handler", "baseline / ownerguard", "target", "ownerguard / no handler")
+    heading("CPU for one review, in µs", "review", "KB", *columns, "target")
+    targets = {"ours": stage.ours, "baseline": stage.baseline, "idle": stage.idle}
+    for name, samples in (
+        {"mix of the next three": small_and_cached(reviews)} | {n: [r] for n, r in reviews.items()}
+    ).items():
+        size = sum(review.file.stat().st_size for review in samples) / len(samples)
+        ours, baseline, idle = compare(targets, samples, "cpu")
+        is_cached = name not in UNCACHED
+        against_go = ratio(name, baseline, ours, at_least=is_cached and (10 if size > 1e6 else 2))
+        against_idle = ratio(f"{name} (no handler)", ours, idle, at_most=is_cached and 1.4)
+        row(
+            name,
+            f"{size / 1000:,.0f}",
+            *(spread(side, 1e6) for side in (ours, baseline, idle)),
+            *against_go,
+            *against_idle,
+        )
+
+
+def latency(stage, reviews):
+    heading("p99, in ms", "reviews", "connections", "ownerguard", "baseline", "ownerguard / baseline", "target")
+    targets = {"ours": stage.ours, "baseline": stage.baseline}
+    cases = [("mix", small_and_cached(reviews), connections, 1.0) for connections in (1, 16, 256)]
+    for name, samples, connections, target in [*cases, ("fresh reads", [reviews[n] for n in UNCACHED], 16, None)]:
+        ours, baseline = compare(targets, samples, "p99", connections=connections)
+        cells = ratio(f"p99 at {connections}", ours, baseline, at_most=target)
+        row(name, str(connections), spread(ours, 1e3), spread(baseline, 1e3), *cells)
+
+
+def policy(number):
+    """A fifth of them are for ConfigMaps and a fifth for Databases, the two kinds that are reviewed."""
+    selector = {"matchLabels": {"app.kubernetes.io/managed-by": f"operator-{number}"}}
+    kind = ["ConfigMap", "Database", "Secret", "PersistentVolumeClaim", "Service"][number % 5]
+    match = {"kinds": [{"group": "example.com" if kind == "Database" else "", "kind": kind}], "selector": selector}
+    is_status = kind == "Database"
+    clause = (
+        {"require": [{"path": "status.ready", "atMost": {"path": "spec.replicas"}}]}
+        if is_status
+        else {"forbid": [{"group": "", "kind": "ConfigMap"}]}
+    )
+    spec = {"mode": "deny", "rules": [{"match": match} | clause]}
+    return new(("ownerguard.dev/v1", "StatusPolicy" if is_status else "OwnerPolicy"), "", f"policy-{number}", spec=spec)
+
+
+def policies(stage, reviews):
+    heading("Many policies: CPU for one review, in µs", "500", "10", "500 / 10", "target")
+    api, ns, targets = stage.api, stage.plane.namespace("policies"), {}
+    for count in (500, 10):
+        file = stage.directory / f"{count}.yaml"
+        file.write_text("\n---\n".join(json.dumps(policy(number)) for number in range(count)))
+        targets[count] = stage.guard(f"policies-{count}", f"--policies={file}")
+        owner = api.create(new(CONFIG_MAP, ns, f"owner-{count}")).require()
+        labels = {"app.kubernetes.io/managed-by": f"operator-{count - 5}"}
+        with targets[count].guard.registered(stage.plane, "Fail"):
+            assert f"policy-{count - 5}" in api.create(new(CONFIG_MAP, ns, "bad", [ref(owner)], labels)).message
+            api.create(new(DATABASE, ns, f"good-{count}", [ref(owner)], labels)).require()
+    many, few = compare(targets, small_and_cached(reviews), "cpu")
+    row(spread(many, 1e6), spread(few, 1e6), *ratio("500 policies", many, few, at_most=1.2))

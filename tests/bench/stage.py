@@ -1,0 +1,107 @@
+"""The servers that are compared, and the load that is put on them."""
+
+import contextlib
+import json
+import os
+import re
+import socket
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from testbed.guard import ROOT, Guard, ownerguard
+from testbed.processes import Process, free_ports
+
+PROGRAMS = ROOT / "build" / "tests" / "bench"
+EVERY_PACK = ["--repair=clickhouse-volume-owner=on"]
+ALLOWED = '"allowed":true'
+
+
+@dataclass
+class Review:
+    path: str
+    file: Path
+    expect: str = ALLOWED
+
+
+@dataclass
+class Target:
+    process: Process
+    port: int
+    ca: Path
+    guard: Guard | None = None
+
+    def cpu_seconds(self):
+        fields = Path(f"/proc/{self.process.child.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def megabytes(self, field="VmRSS"):
+        status = Path(f"/proc/{self.process.child.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024 / 1e6
+
+    def start_load(self, reviews, connections, seconds, first=0, count=10**9):
+        samples = [
+            {"path": r.path, "file": str(r.file), "expect": r.expect if self.guard else ALLOWED} for r in reviews
+        ]
+        plan = {"port": self.port, "ca": str(self.ca), "reviews": samples, "connections": connections}
+        child = subprocess.Popen([PROGRAMS / "load"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        with child.stdin:
+            json.dump(plan | {"seconds": seconds, "first": first, "count": count}, child.stdin)
+        return child
+
+    def finish_load(self, child):
+        printed = child.stdout.read()
+        assert child.wait() == 0
+        assert not self.guard or self.guard.count("lookups", answer="unknown") == 0
+        return json.loads(printed)
+
+    def load(self, reviews, connections=16, seconds=1.5):
+        """The p99 and the server's CPU for each review, in seconds."""
+        before = self.cpu_seconds()
+        result = self.finish_load(self.start_load(reviews, connections, seconds))
+        return result | {"cpu": (self.cpu_seconds() - before) / result["count"]}
+
+
+class Stage:
+    def __init__(self, plane, stack):
+        self.plane, self.api, self.stack, self.directory = plane, plane.api, stack, plane.directory
+        self.ours = self.guard("ownerguard")
+        self.baseline = self.program("baseline")
+        self.idle = self.program("idle_server")
+
+    def guard(self, name, *settings, kubeconfig=None):
+        connection = [f"--kubeconfig={kubeconfig or self.plane.guard_kubeconfig}"]
+        guard = Guard(self.directory / name, connection, [*EVERY_PACK, *settings])
+        self.stack.callback(guard.process.stop)
+        return Target(guard.process, int(guard.address.rsplit(":", 1)[1]), guard.ca, guard)
+
+    def program(self, name):
+        [port] = free_ports(1)
+        command = [str(PROGRAMS / name), f"127.0.0.1:{port}", str(self.ours.ca.parent)]
+        process = Process(command, self.directory / f"{name}.log", {})
+        self.stack.callback(process.stop)
+
+        def listens():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", port)) == 0
+
+        process.wait_until(listens)
+        return Target(process, port, self.ours.ca)
+
+    @contextlib.contextmanager
+    def registered(self, ns, port, condition=None):
+        """ownerguard's registration, for another port or with another condition, and for one namespace."""
+        endpoint = (f"--url=https://127.0.0.1:{port}", f"--ca-file={self.ours.ca}", "--failure-policy=Fail")
+        configurations = list(yaml.safe_load_all(ownerguard("manifests", *endpoint, *EVERY_PACK).stdout))
+        for configuration in configurations:
+            configuration["metadata"]["name"] = ns
+            for webhook in configuration["webhooks"]:
+                webhook["namespaceSelector"]["matchLabels"] = {"kubernetes.io/metadata.name": ns}
+                for entry in webhook["matchConditions"]:
+                    entry["expression"] = condition or entry["expression"]
+            self.api.create(configuration).require()
+        yield
+        for configuration in configurations:
+            self.api.delete(configuration).require()
