@@ -8,7 +8,7 @@ PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
-.PHONY: build install package image-root demo playground test unit-test cluster-test bench lint format toolchain configure clean
+.PHONY: build install package image-root demo playground test unit-test cluster-test sanitize fuzz bench lint format toolchain configure clean
 .NOTPARALLEL:
 
 build: configure
@@ -38,6 +38,12 @@ unit-test: configure
 cluster-test: build
 	@$(IN_TOOLCHAIN) scripts/install-promtool "$(TOOLCHAIN)/bin"
 	$(PYTHON) -m pytest $(ARGS)
+
+sanitize: toolchain
+	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) tests
+
+fuzz: toolchain
+	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) fuzz $(ARGS)
 
 bench: build
 	@scripts/install-toolchain "$(TOOLCHAIN)/bench" tests/bench/environment.yml

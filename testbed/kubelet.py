@@ -1,6 +1,7 @@
 """Stands in for a node: it runs one namespace's pods as processes of the built program, with no container."""
 
 import contextlib
+import http.client
 import itertools
 import os
 import signal
@@ -124,7 +125,9 @@ class Kubelet:
 
     def _run(self) -> None:
         while not self.stopping.wait(0.15):
-            self._sync()
+            # The API server may be down.
+            with contextlib.suppress(OSError, AssertionError, http.client.HTTPException):
+                self._sync()
 
     def stop(self) -> None:
         self.stopping.set()

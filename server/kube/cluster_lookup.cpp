@@ -12,6 +12,8 @@ namespace {
 
 // Beyond this, one request for each object could run into the deadline, and padding would hide a dead owner.
 constexpr std::size_t kMaxSingleReads = 64;
+// Beyond this, one request for each made-up group would use up the rate limit of discovery.
+constexpr std::size_t kMaxUnservedKinds = 4;
 // A read that may come from a cache can also be one that another review began this much earlier.
 constexpr std::chrono::milliseconds kSharedAge{250};
 
@@ -40,7 +42,9 @@ std::shared_ptr<const StoredObject> readObject(const ApiResource& resource, Valu
 const ApiResource& ClusterLookup::resource(const KindQuery& query) {
   const auto [entry, added] = resources_.try_emplace(query);
   if (added) {
-    entry->second = cluster_.discovery.resolve(query, window_);
+    const bool isUnlisted = unservedKinds_ >= kMaxUnservedKinds && cluster_.discovery.isUnlisted(query, window_);
+    entry->second = isUnlisted ? ApiResource{{Presence::absent}} : cluster_.discovery.resolve(query, window_);
+    unservedKinds_ += entry->second.answer.presence == Presence::present ? 0 : 1;
   }
   return entry->second;
 }

@@ -43,6 +43,7 @@ class ClusterLookup : public Lookup {
   Cluster& cluster_;
   Window window_;
   std::map<KindQuery, ApiResource> resources_;
+  std::size_t unservedKinds_ = 0;
 };
 
 }  // namespace ownerguard

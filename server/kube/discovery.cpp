@@ -37,6 +37,9 @@ std::string ApiResource::collection(const std::string& ns) const {
 
 Discovery::Page Discovery::readPage(const std::string& path, Value body, Instant requestedAt) {
   Page page{requestedAt};
+  for (const Value group : body["groups"].items()) {
+    group["versions"].forEachItem([&](Value version) { page.groupVersions.emplace(version["groupVersion"].text()); });
+  }
   for (const Value version : body["versions"].items()) {
     const bool preferred = version["version"] == body["preferredVersion"]["version"];
     page.versions.insert(preferred ? page.versions.begin() : page.versions.end(), version["version"].string());
@@ -68,6 +71,14 @@ ApiResource Discovery::resolve(const KindQuery& query, const Window& window) {
   }
   ApiResource known = search(query, window, Freshness::cached);
   return known.answer.presence == Presence::absent ? search(query, window, Freshness::fresh) : known;
+}
+
+bool Discovery::isUnlisted(const KindQuery& query, const Window& window) {
+  if (query.group.empty() || query.version.empty()) {
+    return !query.version.empty() && query.version != "v1";
+  }
+  const std::shared_ptr<const Page> all = fetch("/apis", window, Freshness::fresh).page;
+  return all && !all->groupVersions.empty() && !all->groupVersions.contains(query.group + '/' + query.version);
 }
 
 void Discovery::forget(const ApiResource& resource) {
@@ -137,7 +148,8 @@ Discovery::Fetched Discovery::fetch(const std::string& path, const Window& windo
   lock.unlock();
   const ApiResponse response = api_.send({{path}}, window.deadline).front();
   const Value body = response.body.root();
-  const bool readable = response.ok() && (body["resources"].isList() || body["versions"].isList());
+  const bool readable =
+      response.ok() && (body["resources"].isList() || body["versions"].isList() || body["groups"].isList());
   lock.lock();
   if (!readable && response.status != 404) {
     slot->failure = response.ok() ? "the reply to " + path + " is no discovery document" : response.failure;

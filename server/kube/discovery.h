@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,9 +40,10 @@ class Discovery {
  public:
   enum class Rate { limited, unlimited };
 
-  // One discovery document: a group's versions, or a version's resources. Empty where it is not served.
+  // One discovery document: all groups, a group's versions, or a version's resources. Empty where it is not served.
   struct Page {
     Instant requestedAt{};
+    std::set<std::string> groupVersions{};
     std::vector<std::string> versions{};
     std::vector<ApiResource> resources{};
   };
@@ -58,6 +60,9 @@ class Discovery {
 
   // A kind is absent only by a read made after the review arrived. Where the rate limit forbids one, it is unknown.
   ApiResource resolve(const KindQuery& query, const Window& window);
+
+  // Whether a fresh list of all groups lacks the query's version. One read answers for any number of them.
+  bool isUnlisted(const KindQuery& query, const Window& window);
 
   // For when the API server contradicts what is cached.
   void forget(const ApiResource& resource);

@@ -2,6 +2,9 @@ find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(OWNERGUARD_SANITIZE STREQUAL thread)
+  list(FILTER sources INCLUDE REGEX "/(main|scenario|concurrent_[a-z_]*)\\.cpp$")
+endif()
 add_executable(unit_tests ${sources})
 # Tests take longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE -O0)

@@ -1,0 +1,79 @@
+#include <doctest/doctest.h>
+
+#include <atomic>
+#include <csignal>
+
+#include "certs/issue.h"
+#include "server/http/webhook.h"
+#include "server/kube/client.h"
+#include "tests/unit/scenario.h"
+
+namespace ownerguard::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Knows one Database, and holds two empty webhook configurations.
+class SmallApi : public Api {
+ public:
+  std::atomic<int> registrations = 0;
+
+  std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant) override {
+    std::vector<ApiResponse> responses;
+    for (const ApiRequest& request : requests) {
+      registrations += request.method == "PATCH" && contains(request.path, "webhookconfigurations") ? 1 : 0;
+      const std::string items = contains(request.path, "orders") ? database().json() : "";
+      responses.push_back(
+          {200, "",
+           Document::parse(R"({"groupVersion":"example.com/v1","kind":"List","items":[)" + items +
+                           R"(],"resources":[{"name":"databases","kind":"Database","namespaced":true}]})")});
+    }
+    return responses;
+  }
+};
+
+TEST_CASE("reviews over TLS get the right answers while policies and certificates change under them") {
+  std::signal(SIGPIPE, SIG_IGN);
+  SmallApi api;
+  Metrics metrics;
+  Webhook webhook(std::make_shared<const Rulebook>(Settings(), std::vector<Policy>()), api, metrics, nullptr);
+  const std::vector<certs::Bundle> bundles{certs::issue({"127.0.0.1"}), certs::issue({"127.0.0.1"})};
+  Listener listener({"127.0.0.1", 0}, {.secure = true});
+  listener.post("/validate", [&](const HttpRequest& request) { return webhook.answer(Phase::validating, request); });
+  listener.setTls(makeTlsContext(bundles[0]));
+  listener.start();
+  Upkeep upkeep(api,
+                {.endpoint = {.url = "https://127.0.0.1"},
+                 .ns = "guard",
+                 .secret = "certs",
+                 .demand = {{"127.0.0.1"}, 1h},
+                 .interval = 10ms,
+                 .caOverlap = 20ms},
+                *webhook.rulebook(), [&](const Upkeep::Health& health) { metrics.setHealth(health); });
+
+  const Object sound = configMap("sound").ownedBy({database().asController()});
+  const Object orphan = configMap("orphan").ownedBy({database("gone").asController()});
+  std::vector<ApiRequest> reviews(60, {"/validate?timeout=30s", Scenario().review(nullptr, &sound), "POST"});
+  reviews.front().body = Scenario().review(nullptr, &orphan);
+  for (std::size_t round = 0; round < 4 || (api.registrations == 0 && round < 100); ++round) {
+    Client client({.server = {.address = listener.address()}, .ca = bundles[0].ca + bundles[1].ca});
+    const std::jthread changes([&] {
+      webhook.setRulebook(std::make_shared<const Rulebook>(Settings(), std::vector<Policy>()));
+      listener.setTls(makeTlsContext(bundles[round % 2]));
+      upkeep.setRulebook(*webhook.rulebook());
+      upkeep.setCertificates({bundles[round % 2]});
+      upkeep.isTrusted(upkeep.sharedCertificate().value_or(bundles[0]), 0s);
+      metrics.text();
+    });
+    std::vector<std::optional<bool>> allowed;
+    for (const ApiResponse& response : client.send(reviews, Clock::now() + 60s)) {
+      allowed.push_back(response.body.root()["response"]["allowed"].boolean());
+    }
+    CHECK(allowed.front() == false);
+    CHECK(std::ranges::count(allowed, true) == 59);
+  }
+  CHECK(api.registrations > 0);
+}
+
+}  // namespace
+}  // namespace ownerguard::test
