@@ -166,5 +166,5 @@ def steady_writes(installation, ns):
     finally:
         stopping.set()
         writer.join()
-    assert failures == []
+    assert not failures, failures[:5]
     assert len(rounds) > 5
