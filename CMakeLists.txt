@@ -57,6 +57,12 @@ target_link_libraries(ownerguard_server
   PRIVATE httplib::httplib nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core spdlog::spdlog
           yaml-cpp::yaml-cpp)
 
+# Most of a small file's compile time goes into these.
+set(common_headers <algorithm> <chrono> <functional> <map> <memory> <mutex> <optional> <set> <string> <variant> <vector>
+                   <fmt/format.h>)
+target_precompile_headers(ownerguard_policies PRIVATE ${common_headers})
+target_precompile_headers(ownerguard_server PRIVATE ${common_headers} <future> <thread>)
+
 add_executable(ownerguard server/cli/main.cpp)
 target_link_libraries(ownerguard PRIVATE ownerguard_server CLI11::CLI11)
 # Under this name on PATH, it is `kubectl ownerguard`.

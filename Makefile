@@ -5,6 +5,9 @@ PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
+CONFIGURE := $(IN_TOOLCHAIN) cmake -S . -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+  -DCMAKE_CXX_COMPILER="$(TOOLCHAIN)/bin/g++" -DCMAKE_PREFIX_PATH="$(TOOLCHAIN)" \
+  -DCMAKE_BUILD_RPATH="$(TOOLCHAIN)/lib" -DOWNERGUARD_TESTS=ON -DOWNERGUARD_WERROR=ON
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
@@ -52,7 +55,9 @@ bench: build
 	  GOTOOLCHAIN=local && gofmt -d . && go vet ./... && go build -buildvcs=false -o "$(CURDIR)/build/tests/bench/" ./...
 	@$(PYTHON) -m tests.bench $(ARGS)
 
-lint: configure
+# Without precompiled headers, which clang-tidy cannot read and which would hide a missing #include.
+lint: toolchain
+	@$(CONFIGURE) -B build/lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 	@$(IN_TOOLCHAIN) scripts/lint $(JOBS)
 
 format: toolchain
@@ -62,9 +67,7 @@ toolchain:
 	@scripts/install-toolchain "$(TOOLCHAIN)"
 
 configure: toolchain
-	@$(IN_TOOLCHAIN) cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
-	  -DCMAKE_CXX_COMPILER="$(TOOLCHAIN)/bin/g++" -DCMAKE_PREFIX_PATH="$(TOOLCHAIN)" \
-	  -DCMAKE_BUILD_RPATH="$(TOOLCHAIN)/lib" -DOWNERGUARD_TESTS=ON -DOWNERGUARD_WERROR=ON >/dev/null
+	@$(CONFIGURE) -B build >/dev/null
 
 clean:
 	rm -rf build

@@ -8,14 +8,24 @@
 #include "policies/packs/packs.h"
 
 namespace ownerguard {
+namespace {
+
+std::vector<Policy> loadPacks() {
+  std::vector<Policy> policies;
+  for (const Source& pack : packSources()) {
+    std::ranges::move(loadPolicies(pack), std::back_inserter(policies));
+  }
+  return policies;
+}
+
+}  // namespace
 
 Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settings_(std::move(settings)) {
   for (const Rule* const rule : builtInRules()) {
     builtIns_.push_back({rule, rule->defaultMode});
   }
-  for (const Source& pack : packSources()) {
-    std::ranges::move(loadPolicies(pack), std::back_inserter(policies_));
-  }
+  static const std::vector<Policy> kPacks = loadPacks();
+  policies_ = kPacks;
   addUserPolicies(std::move(userPolicies));
   applyModes();
   applyRepairs();

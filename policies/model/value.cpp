@@ -247,7 +247,10 @@ bool Value::equals(Value other, std::optional<std::string_view> ignoredKey) cons
   return Comparison(ignoredKey).holds(*this, other);
 }
 
-Document Document::parse(std::string_view json) { return parse(json, false); }
+Document Document::parse(std::string_view json) {
+  // The parser copies from the pointer, which an empty view need not have.
+  return parse(json.empty() ? "" : json, false);
+}
 
 Document Document::parse(const PaddedText& json) {
   static_assert(PaddedText::kPadding >= simdjson::SIMDJSON_PADDING);

@@ -1,5 +1,7 @@
 #include "server/kube/connection.h"
 
+// That would start threads inside glibc, which TSan cannot follow. Callers leave at their deadline without it.
+#undef CPPHTTPLIB_USE_NON_BLOCKING_GETADDRINFO
 #include <httplib.h>
 
 #include "policies/model/input_error.h"

@@ -44,7 +44,7 @@ def review(case):
     return json.dumps({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}, default=str)
 
 
-REVIEWS = [review(case) for case in CASES]
+REVIEWS = [review(case) for case in CASES if case.keys() & {"object", "old"}]
 MANIFESTS = [document for document in DOCUMENTS if not document["apiVersion"].startswith("ownerguard.dev")]
 SEEDS = {
     "review": [text.encode() for text in REVIEWS],
