@@ -53,13 +53,10 @@ void Listener::start() {
 void Listener::converse(Peer& peer) try {
   const Limits& limits = options_.limits;
   Channel channel(peer.socket());
-  peer.idleUntil(Clock::now() + limits.transferTime);
-  if (options_.secure && !shakeHands(peer, channel)) {
-    return;
-  }
+  peer.idleFor(limits.transferTime);
   RequestReader reader(channel, limits);
-  for (bool staysOpen = true; staysOpen;) {
-    peer.idleUntil(Clock::now() + limits.idleTime);
+  for (bool staysOpen = !options_.secure || shakeHands(peer, channel); staysOpen;) {
+    peer.idleFor(limits.idleTime);
     if (!reader.hasRequest()) {
       return;
     }

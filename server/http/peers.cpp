@@ -63,7 +63,8 @@ bool Peers::makeRoom() {
   }
   Peer* oldest = nullptr;
   for (Peer& peer : peers_) {
-    if (peer.idle_ && !peer.dismissed_ && (oldest == nullptr || peer.deadline_.load() < oldest->deadline_.load())) {
+    if (peer.isIdle() && !peer.dismissed_ &&
+        (oldest == nullptr || peer.idleSince_.load() < oldest->idleSince_.load())) {
       oldest = &peer;
     }
   }
@@ -87,7 +88,7 @@ void Peers::enforceDeadlines(Instant now) {
     if (now > peer.deadline_.load()) {
       // The first time, it may still be told why.
       ::shutdown(peer.socket_, peer.late_.exchange(true) ? SHUT_RDWR : SHUT_RD);
-    } else if (stopping_ && peer.idle_) {
+    } else if (stopping_ && peer.isIdle()) {
       dismiss(peer);
     }
   }

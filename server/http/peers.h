@@ -21,20 +21,27 @@ class Peer {
   bool isLate() const { return late_; }
 
   // No request is under way, so the connection may be closed sooner, to make room or to stop.
-  void idleUntil(Instant deadline) { set(true, deadline); }
-  void busyUntil(Instant deadline) { set(false, deadline); }
+  void idleFor(Clock::duration time) {
+    const Instant now = Clock::now();
+    deadline_ = now + time;
+    idleSince_ = now;
+  }
+
+  void busyUntil(Instant deadline) {
+    deadline_ = deadline;
+    idleSince_ = kBusy;
+  }
 
  private:
   friend class Peers;
 
-  void set(bool idle, Instant deadline) {
-    deadline_ = deadline;
-    idle_ = idle;
-  }
+  static constexpr Instant kBusy = Instant::max();
+
+  bool isIdle() const { return idleSince_.load() != kBusy; }
 
   const int socket_;
   std::atomic<Instant> deadline_ = Instant::max();
-  std::atomic<bool> idle_ = true;
+  std::atomic<Instant> idleSince_ = Clock::now();
   std::atomic<bool> late_ = false;
   // These two are under the lock of Peers.
   bool dismissed_ = false;
@@ -48,7 +55,7 @@ class Peers {
   // Closes the idle connections, and waits for the others.
   ~Peers();
 
-  // Takes the socket. When full, it closes the idle connection that would expire first. Where there is none, it closes
+  // Takes the socket. When full, it closes the connection that has been idle longest. Where there is none, it closes
   // the new one and returns false.
   bool add(int socket);
 

@@ -68,8 +68,8 @@ RequestHead RequestReader::readHead() {
           .path = std::string(target.substr(0, target.find('?'))),
           .timeout = timeoutIn(target),
           .length = parser_->chunked() ? std::nullopt : std::optional(parser_->content_length().value_or(0)),
-          .isEncoded = request.count(http::field::content_encoding) > 0,
-          .awaitsContinue = request.count(http::field::expect) > 0,
+          .isEncoded = request.contains(http::field::content_encoding),
+          .awaitsContinue = request.contains(http::field::expect),
           .keepsAlive = parser_->keep_alive() && request.version() == 11};
 }
 

@@ -101,12 +101,13 @@ void Upkeep::syncSecret() {
   if (!secret_) {
     return;
   }
+  CertificateSecret& secret = *secret_;
   const CertificateSecret::Outcome outcome =
-      secret_->sync([this](const certs::Bundle& next) { return isTrusted(next, options_.caOverlap); });
+      secret.sync([this](const certs::Bundle& next) { return isTrusted(next, options_.caOverlap); });
   health_.secretIsInStep = note("secret sync", outcome.failure);
   isChanging_ = isChanging_ || outcome.isChanging;
   const std::lock_guard lock(mutex_);
-  keyring_ = secret_->keyring();
+  keyring_ = secret.keyring();
 }
 
 void Upkeep::syncConfigurations() {

@@ -92,7 +92,7 @@ def test_client_certificates_can_be_required(plane, serve, tmp_path):
         if name:
             context.load_cert_chain(tmp_path / f"{name}.crt", tmp_path / f"{name}.key")
         plain = socket.create_connection(address_of(server), 10)
-        with contextlib.suppress(OSError), context.wrap_socket(plain, server_hostname="localhost") as secured:
+        with contextlib.suppress(ssl.SSLError), context.wrap_socket(plain, server_hostname="localhost") as secured:
             secured.sendall(b"GET / HTTP/1.1\r\n\r\n")
             return secured.recv(100).startswith(b"HTTP/1.1 404")
         return False

@@ -134,6 +134,17 @@ TEST_CASE("a new connection takes the place of an idle one, and never of a busy 
   CHECK(newer.status() == "200");
 }
 
+TEST_CASE("the connection that makes room is the longest idle, and not the one that has just opened") {
+  const Served served({.connections = 2});
+  const Caller oldest(served.listener, head(0));
+  REQUIRE(oldest.read(">").ends_with("<>"));
+  std::this_thread::sleep_for(200ms);
+  const Caller opening(served.listener, "");
+  CHECK(served.status(head(0)) == "200");
+  opening.send(head(0));
+  CHECK(opening.status() == "200");
+}
+
 TEST_CASE("stopping waits for the requests under way") {
   std::counting_semaphore<> entered(0);
   auto listener = std::make_unique<Listener>(Address{"127.0.0.1", 0}, Listener::Options());

@@ -57,6 +57,8 @@ TEST_CASE("a read that hangs does not take later ones along") {
   auto second = ask(queue, {{.path = "/owner", .sharedSince = Clock::now()}});
   CHECK(server.receives());
   server.answers.release(2);
+  CHECK(first.get().front().status == 1);
+  CHECK(second.get().front().status == 2);
 }
 
 TEST_CASE("requests run side by side up to the cap, and a caller leaves at its deadline") {
