@@ -35,7 +35,7 @@ replicas: 2
 resources:
   requests: {cpu: 100m, memory: 64Mi}
   # Enough for the largest bodies that the server takes at once. No CPU limit: throttling would delay writes.
-  limits: {memory: 512Mi}
+  limits: {memory: 1Gi}
 podDisruptionBudget:
   enabled: true
   maxUnavailable: 1

@@ -8,6 +8,9 @@
 namespace ownerguard {
 namespace {
 
+// A larger review would keep its turn for too long.
+constexpr std::size_t kLargestQueued = 64UL << 10U;
+
 void logVerdict(const std::string& reviewUid, const Write& write, const Verdict& verdict) {
   if (verdict.findings.empty() && verdict.lookups.unknown.empty()) {
     return;
@@ -44,16 +47,18 @@ void logVerdict(const std::string& reviewUid, const Write& write, const Verdict&
 }  // namespace
 
 HttpResponse Webhook::answer(Phase phase, const HttpRequest& request) {
+  Turnstile::Turn turn(request.body.view().size() <= kLargestQueued ? &turnstile_ : nullptr);
   const std::shared_ptr<const Rulebook> rulebook = rulebook_.get();
   Review review;
   try {
     review = readReview(request.body, *rulebook);
   } catch (const InputError& error) {
+    turn.giveUp();
     return refuseMalformed(phase, error);
   }
   Verdict verdict;
   if (review.write) {
-    verdict = judgeWrite(*rulebook, phase, *review.write, request);
+    verdict = judgeWrite(*rulebook, phase, *review.write, request, turn);
     logVerdict(review.uid, *review.write, verdict);
   }
   metrics_.countReview(phase, verdict, Clock::now() - request.arrived);
@@ -82,9 +87,12 @@ void Webhook::noteRefusal(Refusal refusal, std::string_view detail) {
   }
 }
 
-Verdict Webhook::judgeWrite(const Rulebook& rulebook, Phase phase, const Write& write, const HttpRequest& request) {
-  ClusterLookup lookup(cluster_, {request.arrived, request.arrived + lookupBudget(request.timeout)});
+Verdict Webhook::judgeWrite(const Rulebook& rulebook, Phase phase, const Write& write, const HttpRequest& request,
+                            Turnstile::Turn& turn) {
+  ClusterLookup lookup(cluster_,
+                       {request.arrived, request.arrived + lookupBudget(request.timeout), [&] { turn.giveUp(); }});
   Verdict verdict = judge(rulebook, phase, write, lookup);
+  turn.giveUp();
   const Instant now = Clock::now();
   patience_.apply(write, verdict, now);
   if (record_ != nullptr) {

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
+#include <thread>
 
 #include "server/admission/conflict_loops.h"
 #include "server/admission/patience.h"
 #include "server/http/finding_record.h"
 #include "server/http/listener.h"
 #include "server/http/metrics.h"
+#include "server/http/turnstile.h"
 #include "server/kube/cluster_lookup.h"
 #include "server/kube/events.h"
 #include "server/shared_slot.h"
@@ -34,9 +37,11 @@ class Webhook {
 
  private:
   HttpResponse refuseMalformed(Phase phase, const InputError& error);
-  Verdict judgeWrite(const Rulebook& rulebook, Phase phase, const Write& write, const HttpRequest& request);
+  Verdict judgeWrite(const Rulebook& rulebook, Phase phase, const Write& write, const HttpRequest& request,
+                     Turnstile::Turn& turn);
 
   SharedSlot<const Rulebook> rulebook_;
+  Turnstile turnstile_{std::max(2U, std::thread::hardware_concurrency())};
   Cluster cluster_;
   Metrics& metrics_;
   FindingRecord* record_;

@@ -49,6 +49,11 @@ const ApiResource& ClusterLookup::resource(const KindQuery& query) {
   return entry->second;
 }
 
+Api& ClusterLookup::api() const {
+  window_.beforeWaiting();
+  return cluster_.api;
+}
+
 KindAnswer ClusterLookup::kind(const KindQuery& query) { return resource(query).answer; }
 
 std::string ClusterLookup::pathOf(const ObjectQuery& query) {
@@ -108,7 +113,7 @@ std::vector<std::size_t> ClusterLookup::search(const std::vector<ObjectQuery>& q
       searches.back().names.emplace(name);
     }
   }
-  searchNames(cluster_.api, window_.deadline, searches, [&](std::size_t index, Value item) {
+  searchNames(api(), window_.deadline, searches, [&](std::size_t index, Value item) {
     for (const std::size_t position : wanted[index]->at(item["metadata"]["name"].text())) {
       answers[position] = {.presence = Presence::present,
                            .object = readObject(resource(queries[position].kind), item, false)};
@@ -142,7 +147,7 @@ void ClusterLookup::read(const std::vector<ObjectQuery>& queries, const std::vec
          .sharedSince = freshness == Freshness::cached ? window_.arrived - kSharedAge : window_.arrived});
   }
   const Instant requestedAt = Clock::now();
-  const std::vector<ApiResponse> responses = cluster_.api.send(std::move(requests), window_.deadline);
+  const std::vector<ApiResponse> responses = api().send(std::move(requests), window_.deadline);
   for (std::size_t index = 0; index < positions.size(); ++index) {
     const ObjectQuery& query = queries[positions[index]];
     const ObjectAnswer& answer = answers[positions[index]] = interpret(query, responses[index]);
@@ -189,7 +194,7 @@ ObjectAnswer ClusterLookup::findAny(const ListQuery& query, const ObjectTest& te
   }
   ObjectAnswer answer{Presence::absent};
   const std::string failure =
-      listInPages([&](const ApiRequest& request) { return cluster_.api.send({request}, window_.deadline).front(); },
+      listInPages([&](const ApiRequest& request) { return api().send({request}, window_.deadline).front(); },
                   {.path = served.collection(query.ns) + "?labelSelector=" + urlEncode(query.selector.text()) + '&',
                    .metadataOnly = true},
                   [&](const Document&, Value item) {
@@ -211,8 +216,7 @@ ObjectAnswer ClusterLookup::permissionToDelete(const Write& write) {
       jsonString(write.kind.group), jsonString(write.version), jsonString(write.resource), jsonString(write.ns),
       jsonString(write.name));
   const ApiResponse response =
-      cluster_.api.send({{"/apis/authorization.k8s.io/v1/subjectaccessreviews", review, "POST"}}, window_.deadline)
-          .front();
+      api().send({{"/apis/authorization.k8s.io/v1/subjectaccessreviews", review, "POST"}}, window_.deadline).front();
   if (!response.ok()) {
     return {Presence::unknown, response.failure};
   }

@@ -22,7 +22,7 @@ struct Cluster {
 // resource would also grant subresources such as nodes/proxy.
 class ClusterLookup : public Lookup {
  public:
-  ClusterLookup(Cluster& cluster, Window window) : cluster_(cluster), window_(window) {}
+  ClusterLookup(Cluster& cluster, Window window) : cluster_(cluster), window_(std::move(window)) {}
 
   KindAnswer kind(const KindQuery& query) override;
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
@@ -30,6 +30,7 @@ class ClusterLookup : public Lookup {
   ObjectAnswer permissionToDelete(const Write& write) override;
 
  private:
+  Api& api() const;
   const ApiResource& resource(const KindQuery& query);
   std::string pathOf(const ObjectQuery& query);
   // Looks for the objects at `positions` by reading their whole collections. Returns those left without an answer.

@@ -132,6 +132,7 @@ Discovery::Fetched Discovery::fetch(const std::string& path, const Window& windo
   // An old page still proves presence, so it stands in while another review renews it, or if that fails.
   const std::shared_ptr<const Page> fallback = freshness == Freshness::cached ? slot->page : nullptr;
   lock.unlock();
+  window.beforeWaiting();
   const std::unique_lock fetching(slot->fetching, fallback ? Clock::now() : window.deadline);
   if (!fetching) {
     return {fallback, "discovery did not finish before the deadline"};

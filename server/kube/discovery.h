@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -17,6 +18,7 @@ namespace ownerguard {
 struct Window {
   Instant arrived;
   Instant deadline;
+  std::function<void()> beforeWaiting = [] {};  // Called ahead of anything that can block.
 };
 
 struct ApiResource {

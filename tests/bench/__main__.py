@@ -10,13 +10,13 @@ from tests.bench import audit_scale, figures, growth, recording, replays, writes
 from tests.bench.stage import Stage
 
 PARTS = {
+    "audit": audit_scale.audit,  # While we are small: a child's peak memory starts at its parent's.
     "cpu": replays.cpu,
     "latency": replays.latency,
     "policies": replays.policies,
     "padding": growth.padding,
     "memory": growth.memory,
     "writes": writes.writes,
-    "audit": audit_scale.audit,
 }
 
 chosen = sys.argv[1:] or list(PARTS)

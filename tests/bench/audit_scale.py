@@ -11,7 +11,7 @@ from testbed.guard import BINARY
 from tests.bench.figures import alternate, heading, ratio, row, spread, verdict
 
 SIZES = (10_000, 100_000)
-RUNS = 5
+RUNS = 7
 KINDS = [("apps/v1", "Deployment"), ("apps/v1", "ReplicaSet")] + [("v1", "Pod")] * 6
 KINDS += [("v1", "Secret"), ("v1", "PersistentVolumeClaim")]
 

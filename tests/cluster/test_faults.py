@@ -8,7 +8,7 @@ import pytest
 from expect import passes, refused, warns
 from faults import FAULTS, proxied
 from installation import Installation, orphan, steady_writes
-from reviews import answer
+from reviews import PLAIN, answer
 
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
@@ -134,6 +134,19 @@ def test_a_reviews_lookups_run_side_by_side_and_no_more_than_sixteen_at_once(ns,
     owners = [ref(new(CONFIG_MAP, ns, f"gone-{n}"), uid=str(n), controller=n == 0) for n in range(48)]
     assert not answer(server, volume(ns, "v", owners), path="/validate?timeout=30s")["allowed"]
     assert seen == [17, 33, 49]  # The first is for discovery.
+
+
+def test_reviews_that_wait_for_the_api_server_hold_up_no_others(ns, proxy, serve):
+    server = serve(f"--kubeconfig={proxy.kubeconfig}")
+    assert not answer(server, orphan(ns))["allowed"]
+    proxy.fault = "silent"
+    unseen = new(CONFIG_MAP, ns, "c", [ref(new(DATABASE, ns, "d"))])
+    with concurrent.futures.ThreadPoolExecutor(64) as pool:
+        waiting = [pool.submit(answer, server, obj, path="/validate?timeout=30s") for obj in [orphan(ns), unseen] * 32]
+        wait_for("the lookups", lambda: len(proxy.paths) > 5)
+        assert all(answer(server, PLAIN)["allowed"] for _ in range(20))
+        assert not any(review.done() for review in waiting)
+        proxy.mend()
 
 
 def test_steady_writes_notice_a_failure(installation, ns):
