@@ -139,11 +139,11 @@ def test_a_reviews_lookups_run_side_by_side_and_no_more_than_sixteen_at_once(ns,
 def test_reviews_that_wait_for_the_api_server_hold_up_no_others(ns, proxy, serve):
     server = serve(f"--kubeconfig={proxy.kubeconfig}")
     assert not answer(server, orphan(ns))["allowed"]
-    proxy.fault = "silent"
+    proxy.fault, proxy.paths = "silent", []
     unseen = new(CONFIG_MAP, ns, "c", [ref(new(DATABASE, ns, "d"))])
     with concurrent.futures.ThreadPoolExecutor(64) as pool:
         waiting = [pool.submit(answer, server, obj, path="/validate?timeout=30s") for obj in [orphan(ns), unseen] * 32]
-        wait_for("the lookups", lambda: len(proxy.paths) > 5)
+        wait_for("a lookup and discovery to hang", lambda: len(proxy.paths) >= 2)
         assert all(answer(server, PLAIN)["allowed"] for _ in range(20))
         assert not any(review.done() for review in waiting)
         proxy.mend()
