@@ -4,6 +4,10 @@
 #undef CPPHTTPLIB_USE_NON_BLOCKING_GETADDRINFO
 #include <httplib.h>
 
+#include <climits>
+#include <locale>
+#include <mutex>
+
 #include "policies/model/input_error.h"
 #include "policies/model/text.h"
 #include "server/environment.h"
@@ -29,7 +33,18 @@ void trustSystemRoots(SSL_CTX* context) {
   ERR_clear_error();
 }
 
+// cpp-httplib compiles a std::regex in every thread, which makes libstdc++ fill a table that they all share, with no
+// lock (GCC bug 77704). Once full, it is only read.
+void fillNarrowingTable() {
+  const auto& characters = std::use_facet<std::ctype<char>>(std::locale());
+  for (int code = 1; code <= UCHAR_MAX; ++code) {
+    characters.narrow(static_cast<char>(code), '\0');
+  }
+}
+
 std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
+  static std::once_flag filled;
+  std::call_once(filled, fillNarrowingTable);
   const auto& [host, port] = access.server.address;
   if (!access.server.secure) {
     return std::make_unique<httplib::ClientImpl>(host, port);
