@@ -81,6 +81,7 @@ class Server {
       if (followCertificates() || hasNewPolicies) {
         registerSelf();
       }
+      metrics_.countDroppedLogLines(catchUpLog());
       if (round % 20 == 0) {
         releaseFreeMemory();
       }

@@ -42,11 +42,10 @@ struct Metrics::Families {
   }
 
   Counter& reloadsOf(Reloaded what, bool succeeded) {
-    return reloads.Add({{"what", nameOf(what)}, {"result", succeeded ? "success" : "failure"}});
+    return reloads.Add({{"what", labelOf(what)}, {"result", succeeded ? "success" : "failure"}});
   }
 
-  static const char* nameOf(Reloaded what) { return what == Reloaded::policies ? "policies" : "certificate"; }
-  static std::string_view nameOf(Phase phase) { return ownerguard::nameOf(phase); }
+  static const char* labelOf(Reloaded what) { return what == Reloaded::policies ? "policies" : "certificate"; }
 
   prometheus::Registry registry;
   Counters& reviews = counters("reviews_total", "Admission reviews, by phase and result.");
@@ -55,6 +54,7 @@ struct Metrics::Families {
   Counters& lookups = counters("lookups_total", "Lookups, by answer. An unknown answer allows the write.");
   Counters& refusals = counters("refusals_total", "Requests and connections that got no judgement, by reason.");
   Counters& reloads = counters("reloads_total", "Changes of the policies or the certificate, by result.");
+  Counter& droppedLines = counters("log_lines_dropped_total", "Lines that the log's reader had no room for.").Add({});
   prometheus::Family<prometheus::Histogram>& durations = prometheus::BuildHistogram()
                                                              .Name("ownerguard_review_duration_seconds")
                                                              .Help("From a review's first byte to its verdict.")
@@ -81,7 +81,7 @@ Metrics::Metrics() : families_(std::make_unique<Families>()) {
   for (const Reloaded what : {Reloaded::policies, Reloaded::certificate}) {
     families_->reloadsOf(what, true);
     families_->reloadsOf(what, false);
-    families_->lastReload.Add({{"what", Families::nameOf(what)}}).Set(1);
+    families_->lastReload.Add({{"what", Families::labelOf(what)}}).Set(1);
   }
 }
 
@@ -117,8 +117,10 @@ void Metrics::countRefusal(Refusal refusal) {
 
 void Metrics::countReload(Reloaded what, bool succeeded) {
   families_->reloadsOf(what, succeeded).Increment();
-  families_->lastReload.Add({{"what", Families::nameOf(what)}}).Set(succeeded ? 1 : 0);
+  families_->lastReload.Add({{"what", Families::labelOf(what)}}).Set(succeeded ? 1 : 0);
 }
+
+void Metrics::countDroppedLogLines(std::size_t count) { families_->droppedLines.Increment(static_cast<double>(count)); }
 
 void Metrics::setCertificateExpiry(certs::Time expiry) {
   families_->expiry.Add({}).Set(static_cast<double>(expiry.time_since_epoch().count()));

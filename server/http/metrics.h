@@ -23,6 +23,7 @@ class Metrics {
   void countMalformedReview(Phase phase);
   void countRefusal(Refusal refusal);
   void countReload(Reloaded what, bool succeeded);
+  void countDroppedLogLines(std::size_t count);
   void setCertificateExpiry(certs::Time expiry);
   void setObserving(bool observing);
   void setHealth(const Upkeep::Health& health);
