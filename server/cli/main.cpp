@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "certs/system.h"
 #include "server/cli/commands.h"
 
 namespace ownerguard {
@@ -275,6 +276,7 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    ownerguard::certs::ignoreForeignConfiguration();
     return ownerguard::run(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "ownerguard: " << error.what() << '\n';

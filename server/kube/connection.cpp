@@ -8,6 +8,7 @@
 #include <locale>
 #include <mutex>
 
+#include "certs/system.h"
 #include "policies/model/input_error.h"
 #include "policies/model/text.h"
 #include "server/environment.h"
@@ -19,14 +20,16 @@ constexpr const char* kJson = "application/json";
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-// An OpenSSL that came in our package looks for its roots where it was built.
-void trustSystemRoots(SSL_CTX* context) {
-  if (!environment("SSL_CERT_FILE").empty()) {
-    return;
+// Naming a directory keeps cpp-httplib from asking OpenSSL for its own.
+void trustSystemRoots(httplib::SSLClient& client) {
+  const std::string directory = environment("SSL_CERT_DIR");
+  client.set_ca_cert_path("", directory.empty() ? "/etc/ssl/certs" : directory);
+  std::vector<std::string> files{environment("SSL_CERT_FILE")};
+  if (files.front().empty()) {
+    files = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
   }
-  for (const char* const file :
-       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (SSL_CTX_load_verify_file(context, file) == 1) {
+  for (const std::string& file : files) {
+    if (SSL_CTX_load_verify_file(static_cast<SSL_CTX*>(client.tls_context()), file.c_str()) == 1) {
       break;
     }
   }
@@ -36,7 +39,8 @@ void trustSystemRoots(SSL_CTX* context) {
 // cpp-httplib compiles a std::regex in every thread, which makes libstdc++ fill a table that they all share, with no
 // lock (GCC bug 77704). Once full, it is only read.
 void fillNarrowingTable() {
-  const auto& characters = std::use_facet<std::ctype<char>>(std::locale());
+  const std::locale locale;
+  const auto& characters = std::use_facet<std::ctype<char>>(locale);
   for (int code = 1; code <= UCHAR_MAX; ++code) {
     characters.narrow(static_cast<char>(code), '\0');
   }
@@ -54,8 +58,8 @@ std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
   auto client = access.clientKey.empty() ? std::make_unique<httplib::SSLClient>(host, port)
                                          : std::make_unique<httplib::SSLClient>(host, port, identity);
   client->load_ca_cert_store(access.ca.data(), access.ca.size());
-  if (access.ca.empty() && client->is_valid()) {
-    trustSystemRoots(static_cast<SSL_CTX*>(client->tls_context()));
+  if (access.ca.empty() && client->is_valid() && !certs::isSystemOpenSsl()) {
+    trustSystemRoots(*client);
   }
   client->enable_server_certificate_verification(!access.skipTlsVerify);
   if (!access.tlsServerName.empty() && client->is_valid()) {

@@ -11,7 +11,7 @@ import pytest
 from installation import succeeded
 from reviews import reads_the_cluster
 
-from testbed.guard import ROOT, Guard
+from testbed.guard import BINARY, ROOT, Guard
 from testbed.objects import CONFIG_MAP, new, ref
 from testbed.processes import tool
 
@@ -49,6 +49,23 @@ def test_an_installation_runs_wherever_it_is_moved(plane, tmp_path, target):
     assert_checks_and_serves(program, tmp_path / "server", [f"--kubeconfig={plane.guard_kubeconfig}"])
     dynamic = subprocess.run([tool("ldd"), home / "bin/ownerguard"], capture_output=True, text=True)
     assert sys.prefix not in succeeded(dynamic)
+
+
+@pytest.mark.parametrize("planted", ["openssl.cnf", "cert.pem"])
+def test_nothing_is_read_from_where_openssl_was_built(plane, tmp_path, planted):
+    """Once the toolchain is gone, anyone may be able to make that directory."""
+    (tmp_path / "ssl").mkdir()
+    forbids_everything = "openssl_conf = a\n[a]\nalg_section = b\n[b]\ndefault_properties = provider=none\n"
+    (tmp_path / "ssl" / planted).write_text(plane.ca.read_text() if planted == "cert.pem" else forbids_everything)
+    mounts = ["--dev-bind", "/", "/", "--proc", "/proc", "--ro-bind", str(tmp_path / "ssl"), f"{sys.prefix}/ssl"]
+    kubeconfig = plane.write_kubeconfig("no-ca", {"token": plane.tokens["ownerguard"]}, {"server": plane.url})
+    for env in ({}, {"SSL_CERT_FILE": str(plane.ca)}):
+        program = [tool("bwrap"), *SANDBOX, *mounts, str(BINARY)]
+        server = Guard(tmp_path / "server", [f"--kubeconfig={kubeconfig}"], env=env, program=program)
+        try:
+            assert reads_the_cluster(server) == bool(env)
+        finally:
+            server.process.stop()
 
 
 def test_the_image_runs_as_no_one_in_a_read_only_root_that_holds_nothing_else(plane, tmp_path):
