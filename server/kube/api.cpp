@@ -5,6 +5,13 @@
 
 namespace ownerguard {
 
+bool ApiResponse::isList() const {
+  const Value list = body.root();
+  return ok() && list["kind"].text().ends_with("List") && (list["items"].isList() || !list["items"].isSet());
+}
+
+ApiResponse Api::sendOne(ApiRequest request, Instant deadline) { return send({std::move(request)}, deadline).front(); }
+
 std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& send, ApiRequest request,
                         const std::function<bool(const Document& page, Value item)>& visit) {
   // Whole objects can take 3 MiB each.
@@ -13,7 +20,7 @@ std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& sen
   for (request.path = first;;) {
     const ApiResponse response = send(request);
     const Value list = response.body.root();
-    if (!response.ok() || !list["kind"].text().ends_with("List")) {
+    if (!response.isList()) {
       return response.ok() ? "the API server's reply is no list" : response.failure;
     }
     const std::string_view next = list["metadata"]["continue"].text();

@@ -28,6 +28,8 @@ struct ApiResponse {
   std::vector<std::string> warnings{};  // The headers, as they came.
 
   bool ok() const { return failure.empty(); }
+  // Whether it is a page of a list, perhaps an empty one.
+  bool isList() const;
 };
 
 // An API server. Thread-safe.
@@ -37,6 +39,8 @@ class Api {
 
   // Sends the requests side by side, and returns one response for each by the deadline, whatever the server does.
   virtual std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant deadline) = 0;
+
+  ApiResponse sendOne(ApiRequest request, Instant deadline = Clock::now() + std::chrono::seconds(5));
 };
 
 // Sends a list request, whose path ends in `?` or `&`, page by page until `visit` returns false. Returns the failure

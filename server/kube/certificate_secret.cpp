@@ -19,12 +19,8 @@ CertificateSecret::CertificateSecret(Api& api, const std::string& ns, const std:
       path_("/api/v1/namespaces/" + urlEncode(ns) + "/secrets/" + urlEncode(name)),
       demand_(std::move(demand)) {}
 
-ApiResponse CertificateSecret::send(const ApiRequest& request) {
-  return api_.send({request}, Clock::now() + std::chrono::seconds(5)).front();
-}
-
 CertificateSecret::Outcome CertificateSecret::sync(const std::function<bool(const certs::Bundle&)>& isTrusted) {
-  const ApiResponse response = send({path_});
+  const ApiResponse response = api_.sendOne({path_});
   if (!response.ok()) {
     return {description_ + response.failure};
   }
@@ -49,10 +45,10 @@ CertificateSecret::Outcome CertificateSecret::sync(const std::function<bool(cons
 
 CertificateSecret::Outcome CertificateSecret::store(const certs::Keyring& keyring, std::string_view version) {
   const ApiResponse response =
-      send({path_ + "?fieldManager=ownerguard",
-            fmt::format(R"({{"metadata":{{"resourceVersion":{},"annotations":{{"{}":null}}}},"data":{}}})",
-                        jsonString(version), kRotateAnnotation, keyringPatch(keyring)),
-            "PATCH"});
+      api_.sendOne({path_ + "?fieldManager=ownerguard",
+                    fmt::format(R"({{"metadata":{{"resourceVersion":{},"annotations":{{"{}":null}}}},"data":{}}})",
+                                jsonString(version), kRotateAnnotation, keyringPatch(keyring)),
+                    "PATCH"});
   if (response.ok()) {
     keyring_ = keyring;
     log(Level::info, keyring.next.certificate.empty() ? "certificate stored" : "certificate staged");

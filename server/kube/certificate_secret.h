@@ -27,7 +27,6 @@ class CertificateSecret {
   const certs::Keyring& keyring() const { return keyring_; }
 
  private:
-  ApiResponse send(const ApiRequest& request);
   Outcome store(const certs::Keyring& keyring, std::string_view version);
 
   Api& api_;

@@ -177,10 +177,7 @@ ObjectAnswer ClusterLookup::interpret(const ObjectQuery& query, const ApiRespons
   if (found != items.end()) {
     return {.presence = Presence::present, .object = readObject(served, *found, query.whole)};
   }
-  const bool isEmptyList = list["kind"].text().ends_with("List") &&
-                           (list["items"].isList() || !list["items"].isSet()) && items.empty() &&
-                           list["metadata"]["continue"].text().empty();
-  if (isEmptyList) {
+  if (response.isList() && items.empty() && list["metadata"]["continue"].text().empty()) {
     return {Presence::absent};
   }
   cluster_.discovery.forget(served);
@@ -194,7 +191,7 @@ ObjectAnswer ClusterLookup::findAny(const ListQuery& query, const ObjectTest& te
   }
   ObjectAnswer answer{Presence::absent};
   const std::string failure =
-      listInPages([&](const ApiRequest& request) { return api().send({request}, window_.deadline).front(); },
+      listInPages([&](const ApiRequest& request) { return api().sendOne(request, window_.deadline); },
                   {.path = served.collection(query.ns) + "?labelSelector=" + urlEncode(query.selector.text()) + '&',
                    .metadataOnly = true},
                   [&](const Document&, Value item) {
@@ -216,7 +213,7 @@ ObjectAnswer ClusterLookup::permissionToDelete(const Write& write) {
       jsonString(write.kind.group), jsonString(write.version), jsonString(write.resource), jsonString(write.ns),
       jsonString(write.name));
   const ApiResponse response =
-      api().send({{"/apis/authorization.k8s.io/v1/subjectaccessreviews", review, "POST"}}, window_.deadline).front();
+      api().sendOne({"/apis/authorization.k8s.io/v1/subjectaccessreviews", review, "POST"}, window_.deadline);
   if (!response.ok()) {
     return {Presence::unknown, response.failure};
   }

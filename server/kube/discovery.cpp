@@ -147,7 +147,7 @@ Discovery::Fetched Discovery::fetch(const std::string& path, const Window& windo
                           (slot->failure.empty() ? "" : " after: " + slot->failure)};
   }
   lock.unlock();
-  const ApiResponse response = api_.send({{path}}, window.deadline).front();
+  const ApiResponse response = api_.sendOne({path}, window.deadline);
   const Value body = response.body.root();
   const bool readable =
       response.ok() && (body["resources"].isList() || body["versions"].isList() || body["groups"].isList());

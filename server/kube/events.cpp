@@ -10,7 +10,6 @@ namespace ownerguard {
 namespace {
 
 constexpr std::size_t kMaxQueued = 100;
-constexpr std::chrono::seconds kTimeout{5};
 
 ApiRequest eventRequest(const Write& write, const std::string& reason, const std::string& message) {
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
@@ -48,7 +47,7 @@ void Events::send(const std::stop_token& stop) {
     ApiRequest request = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
-    const ApiResponse response = api_.send({std::move(request)}, Clock::now() + kTimeout).front();
+    const ApiResponse response = api_.sendOne(std::move(request));
     if (!response.ok() && response.status != 409) {
       log(Level::warning, "event not written", {{"reason", response.failure}});
     }

@@ -30,7 +30,7 @@ Window LiveCluster::window() const { return {started_, Clock::now() + kPatience}
 
 ApiResponse LiveCluster::send(const ApiRequest& request) {
   for (int attempt = 1;; ++attempt) {
-    ApiResponse response = client_.send({request}, window().deadline).front();
+    ApiResponse response = client_.sendOne(request, window().deadline);
     // A watch cache that is still filling answers 429, as does a server that is busy.
     if (response.status != 429 || attempt == kAttempts) {
       return response;

@@ -10,9 +10,8 @@ namespace {
 constexpr std::size_t kNamesPerPage = 8;
 
 bool isPage(const ApiResponse& response) {
-  const Value list = response.body.root();
-  return response.ok() && list["kind"].text().ends_with("List") && (list["items"].isList() || !list["items"].isSet()) &&
-         std::ranges::all_of(list["items"].items(), [](Value item) { return !item["metadata"]["uid"].text().empty(); });
+  return response.isList() && std::ranges::all_of(response.body.root()["items"].items(),
+                                                  [](Value item) { return !item["metadata"]["uid"].text().empty(); });
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ ProbeResult sendProbe(Api& api, const std::string& ns, const std::string& value)
           R"({{"metadata":{{"name":"ownerguard-probe","labels":{{"{}":{}}}}},"involvedObject":{{"namespace":{}}}}})",
           kProbeLabel, jsonString(value), jsonString(ns)),
       "POST"};
-  const ApiResponse response = api.send({request}, Clock::now() + std::chrono::seconds(5)).front();
+  const ApiResponse response = api.sendOne(request);
   // A webhook that fails closed makes it a 500.
   ProbeResult result{.failure = response.failure, .wasTried = response.ok() || response.status == 500};
   for (const Phase phase : {Phase::mutating, Phase::validating}) {

@@ -23,10 +23,6 @@ SelfRegistration::SelfRegistration(Api& api, Endpoint endpoint) : api_(api), end
   endpoint_.probeNamespace = "default";
 }
 
-ApiResponse SelfRegistration::send(const ApiRequest& request) {
-  return api_.send({request}, Clock::now() + 5s).front();
-}
-
 bool SelfRegistration::apply(const Rulebook& rulebook, const std::vector<std::string>& cas,
                              const std::function<bool()>& pause) {
   endpoint_.ca = join(cas, "");
@@ -34,8 +30,8 @@ bool SelfRegistration::apply(const Rulebook& rulebook, const std::vector<std::st
   endpoint_.probeValues = {std::to_string(Clock::now().time_since_epoch().count())};
   const std::vector<std::string> configurations = webhookConfigurations(rulebook, endpoint_);
   for (const Phase phase : {Phase::mutating, Phase::validating}) {
-    const ApiResponse response = send({configurationPath(phase, kName) + "?fieldManager=ownerguard&force=true",
-                                       configurations[static_cast<std::size_t>(phase)], "APPLY"});
+    const ApiResponse response = api_.sendOne({configurationPath(phase, kName) + "?fieldManager=ownerguard&force=true",
+                                               configurations[static_cast<std::size_t>(phase)], "APPLY"});
     applied_ = applied_ || response.ok();
     if (!response.ok()) {
       throw std::runtime_error("--register: " + response.failure);
@@ -59,7 +55,7 @@ SelfRegistration::~SelfRegistration() try {
     return;
   }
   for (const Phase phase : {Phase::mutating, Phase::validating}) {
-    const ApiResponse response = send({.path = configurationPath(phase, kName), .method = "DELETE"});
+    const ApiResponse response = api_.sendOne({.path = configurationPath(phase, kName), .method = "DELETE"});
     if (!response.ok() && response.status != 404) {
       log(Level::error, "not unregistered",
           {{"reason", response.failure},

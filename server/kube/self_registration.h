@@ -19,8 +19,6 @@ class SelfRegistration {
   bool apply(const Rulebook& rulebook, const std::vector<std::string>& cas, const std::function<bool()>& pause);
 
  private:
-  ApiResponse send(const ApiRequest& request);
-
   Api& api_;
   Endpoint endpoint_;
   bool applied_ = false;

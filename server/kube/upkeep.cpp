@@ -15,7 +15,6 @@ using State = ConfigurationKeeper::State;
 // After a change the rounds come quickly, and then slow down to the interval.
 constexpr Clock::duration kShortestPause = 100ms;
 constexpr int kIntervalsPerCheck = 6;
-constexpr Clock::duration kRequestTime = 5s;
 
 }  // namespace
 
@@ -159,14 +158,13 @@ std::string Upkeep::sync(Configuration& configuration, const ConfigurationKeeper
   ApiResponse response;
   // Replicas often see the same thing to do at the same moment. The one that loses looks again.
   for (int attempt = 0; attempt < 3; ++attempt) {
-    response = api_.send({{path}}, Clock::now() + kRequestTime).front();
+    response = api_.sendOne({path});
     if (!response.ok()) {
       break;
     }
     const ConfigurationKeeper::Plan plan = configuration.keeper.plan(response.body.root(), wanted, Clock::now());
     if (!plan.patch.empty()) {
-      response =
-          api_.send({{path + "?fieldManager=ownerguard", plan.patch, "PATCH"}}, Clock::now() + kRequestTime).front();
+      response = api_.sendOne({path + "?fieldManager=ownerguard", plan.patch, "PATCH"});
     }
     if (response.ok() && (std::exchange(configuration.state, plan.state) != plan.state || !plan.patch.empty())) {
       isChanging_ = true;
