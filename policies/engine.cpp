@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "policies/format/breach.h"
@@ -89,25 +90,24 @@ class Judgement {
     if (isTrustedByBuiltInRules(write_)) {
       return;
     }
-    const Owners added = write_.addedOwners();
+    std::array<std::optional<bool>, kTriggerCount> met;
+    const auto meets = [&](Trigger trigger) {
+      std::optional<bool>& known = met.at(static_cast<std::size_t>(trigger));
+      return known ? *known : known.emplace(meetsTrigger(write_, trigger));
+    };
+    const Owners added = phase == Phase::validating && meets(Trigger::ownersChanged) ? write_.addedOwners() : Owners();
     StatusConditions conditions(write_.oldObject, write_.object);
     const RuleInput input{
         write_, added, conditions, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
           return std::ranges::any_of(
               matched_, [&](const BoundRule& entry) { return namesHandover(entry.rule->clause, from, to); });
         }};
-    // Rules with one trigger mostly follow each other.
-    std::optional<Trigger> tested;
-    bool isMet = false;
     for (const auto& [rule, mode] : rulebook_.builtIns()) {
       // Going back in time is what a restore is for.
-      if (phaseOf(rule->trigger) != phase || (rule->relents && isRestoring())) {
+      if (phaseOf(rule->trigger) != phase || (rule->relents && isRestoring()) || !meets(rule->trigger)) {
         continue;
       }
-      if (std::exchange(tested, rule->trigger) != rule->trigger) {
-        isMet = meetsTrigger(write_, rule->trigger);
-      }
-      if (const auto fault = isMet ? rule->check(input) : std::nullopt) {
+      if (const auto fault = rule->check(input)) {
         report({.rule = std::string(rule->name),
                 .mode = raisedMode(*rule, mode),
                 .denial = rule->denial,

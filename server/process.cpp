@@ -16,6 +16,9 @@ void prepareToServe() {
   mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): there is one thread.
   // Each review's large allocations would otherwise sweep up the small ones of the last.
   mallopt(M_MXFAST, 0);  // NOLINT(concurrency-mt-unsafe)
+  // A large body then lands on pages that the last one has already faulted in.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);   // NOLINT(concurrency-mt-unsafe)
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);  // NOLINT(concurrency-mt-unsafe)
 #endif
 }
 

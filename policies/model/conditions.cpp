@@ -84,9 +84,9 @@ void collect(Value before, Value after, const std::string& path, int depth, std:
 }  // namespace
 
 ConditionsByType::ConditionsByType(Value list) {
+  entries_.reserve(std::min<std::size_t>(list.size(), 16));
   list.forEachItem([&](Value condition) {
     if (const std::string_view type = condition["type"].text(); !type.empty()) {
-      entries_.reserve(std::min<std::size_t>(list.size(), 16));
       entries_.push_back({type, condition});
     }
   });

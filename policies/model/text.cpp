@@ -1,6 +1,7 @@
 #include "policies/model/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -15,6 +16,27 @@ bool isContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0
 // U+0080 to U+009F, for which the API server drops a warning as it does for a newline.
 bool startsWithWideControl(std::string_view text) {
   return text.size() > 1 && text[0] == '\xc2' && static_cast<unsigned char>(text[1]) < 0xa0;
+}
+
+// The length of the text before its first control character, or either of two others.
+std::size_t plainLength(std::string_view text, char one, char other) {
+  const auto isSpecial = [&](char byte) { return isControl(byte) || byte == one || byte == other; };
+  // The compiler tests a whole block at once.
+  constexpr std::size_t kBlock = 16;
+  std::size_t length = 0;
+  for (; length + kBlock <= text.size(); length += kBlock) {
+    unsigned char specials = 0;
+    for (std::size_t index = 0; index < kBlock; ++index) {
+      specials |= isSpecial(text[length + index]) ? 1U : 0U;
+    }
+    if (specials != 0) {
+      break;
+    }
+  }
+  while (length < text.size() && !isSpecial(text[length])) {
+    ++length;
+  }
+  return length;
 }
 
 std::size_t editDistance(std::string_view from, std::string_view to) {
@@ -46,9 +68,9 @@ std::string printable(std::string_view text, std::size_t limit) {
   std::string result;
   result.reserve(text.size());
   while (!text.empty()) {
-    const auto special = std::ranges::find_if(text, [](char byte) { return isControl(byte) || byte == '\xc2'; });
-    result.append(text.begin(), special);
-    text = {special, text.end()};
+    const std::size_t plain = plainLength(text, '\xc2', '\xc2');
+    result += text.substr(0, plain);
+    text.remove_prefix(plain);
     if (!text.empty()) {
       const bool wide = startsWithWideControl(text);
       result += wide || isControl(text[0]) ? ' ' : text[0];
@@ -62,18 +84,18 @@ std::string inQuotes(std::string_view text) { return '"' + printable(text) + '"'
 
 std::string jsonString(std::string_view text) {
   std::string literal;
-  literal.reserve(text.size() + 2);
+  literal.reserve(text.size() + text.size() / 8 + 2);
   literal += '"';
   while (true) {
-    const auto special =
-        std::ranges::find_if(text, [](char byte) { return isControl(byte) || byte == '"' || byte == '\\'; });
-    literal.append(text.begin(), special);
-    if (special == text.end()) {
+    const std::size_t plain = plainLength(text, '"', '\\');
+    literal += text.substr(0, plain);
+    if (plain == text.size()) {
       literal += '"';
       return literal;
     }
-    literal += isControl(*special) ? fmt::format("\\u{:04x}", static_cast<int>(*special)) : std::string{'\\', *special};
-    text = {special + 1, text.end()};
+    const char special = text[plain];
+    literal += isControl(special) ? fmt::format("\\u{:04x}", static_cast<int>(special)) : std::string{'\\', special};
+    text.remove_prefix(plain + 1);
   }
 }
 
@@ -98,11 +120,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 }
 
 std::string firstFew(const std::vector<std::string>& parts, std::size_t shown) {
-  if (parts.size() <= shown) {
-    return join(parts, ", ");
-  }
-  const std::vector<std::string> first(parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(shown));
-  return fmt::format("{} and {} more", join(first, ", "), parts.size() - shown);
+  return firstOf(std::span(parts).first(std::min(shown, parts.size())), parts.size());
+}
+
+std::string firstOf(std::span<const std::string> first, std::size_t total) {
+  return fmt::format("{}", fmt::join(first, ", ")) +
+         (total > first.size() ? fmt::format(" and {} more", total - first.size()) : "");
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

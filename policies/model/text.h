@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,8 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 // "a, b, c and 4 more"
 std::string firstFew(const std::vector<std::string>& parts, std::size_t shown = 3);
+// The same, where only the first of `total` are at hand.
+std::string firstOf(std::span<const std::string> first, std::size_t total);
 
 // "1 object", "2 objects"
 std::string counted(std::size_t count, std::string_view noun);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <mutex>
 
 #include "policies/model/input_error.h"
@@ -86,17 +87,11 @@ void parseInto(dom::parser& parser, dom::document& document, std::string_view js
   }
 }
 
-std::vector<Value::Member> sortedMembers(Value map) {
-  auto members = map.members();
-  std::ranges::stable_sort(members, {}, &Value::Member::first);
-  return members;
-}
-
 class Comparison {
  public:
   explicit Comparison(std::optional<std::string_view> ignoredKey) : ignoredKey_(ignoredKey) {}
 
-  bool holds(Value left, Value right) {
+  bool holds(dom::element left, dom::element right) {
     bool same = equal(left, right, 0);
     while (same && !pending_.empty()) {
       const auto [one, other] = pending_.back();
@@ -110,53 +105,74 @@ class Comparison {
   // The input chooses the depth, so what lies deeper waits in a list and not on the stack.
   static constexpr int kDeepestRecursion = 32;
 
-  bool equal(Value left, Value right, int depth) {
-    if (left.type() != right.type() || !left.isSet()) {
-      return !left.isSet() && !right.isSet();
+  bool equal(dom::element left, dom::element right, int depth) {
+    const dom::element_type type = left.type();
+    if (type != right.type()) {
+      return false;
     }
-    if (left.isString()) {
-      return left.text() == right.text();
+    switch (type) {
+      case dom::element_type::STRING:
+        return left.get_string().value_unsafe() == right.get_string().value_unsafe();
+      case dom::element_type::INT64:
+        return left.get_int64().value_unsafe() == right.get_int64().value_unsafe();
+      case dom::element_type::BOOL:
+        return left.get_bool().value_unsafe() == right.get_bool().value_unsafe();
+      case dom::element_type::ARRAY:
+        return isPutOff(left, right, depth) || equalLists(left, right, depth + 1);
+      case dom::element_type::OBJECT:
+        return isPutOff(left, right, depth) || equalMaps(left, right, depth + 1);
+      default:
+        return simdjson::minify(left) == simdjson::minify(right);
     }
-    if (!left.isList() && !left.isMap()) {
-      return left.integer() == right.integer() && left.boolean() == right.boolean() &&
-             (left.type() != Value::Type::real || left.json() == right.json());
-    }
+  }
+
+  bool isPutOff(dom::element left, dom::element right, int depth) {
     if (depth == kDeepestRecursion) {
       pending_.emplace_back(left, right);
-      return true;
     }
-    return left.size() == right.size() &&
-           (left.isMap() ? equalMaps(left, right, depth + 1) : equalLists(left, right, depth + 1));
+    return depth == kDeepestRecursion;
   }
 
-  bool equalLists(Value left, Value right, int depth) {
-    const dom::array ones = ValueAccess::element(left).get_array().value_unsafe();
-    const dom::array others = ValueAccess::element(right).get_array().value_unsafe();
-    return std::equal(ones.begin(), ones.end(), others.begin(), others.end(),
-                      [&](dom::element one, dom::element other) {
-                        return equal(ValueAccess::wrap(one), ValueAccess::wrap(other), depth);
-                      });
+  bool equalLists(dom::element left, dom::element right, int depth) {
+    const dom::array ones = left.get_array().value_unsafe();
+    const dom::array others = right.get_array().value_unsafe();
+    return ones.size() == others.size() &&
+           std::equal(ones.begin(), ones.end(), others.begin(), others.end(),
+                      [&](dom::element one, dom::element other) { return equal(one, other, depth); });
   }
 
-  bool equalMaps(Value left, Value right, int depth) {
-    const auto equalMembers = [&](const Value::Member& one, const Value::Member& other) {
-      return one.first == other.first && (one.first == ignoredKey_ || equal(one.second, other.second, depth));
-    };
-    const dom::object ones = ValueAccess::element(left).get_object().value_unsafe();
-    const dom::object others = ValueAccess::element(right).get_object().value_unsafe();
+  bool equalMaps(dom::element left, dom::element right, int depth) {
+    const dom::object ones = left.get_object().value_unsafe();
+    const dom::object others = right.get_object().value_unsafe();
+    if (ones.size() != others.size()) {
+      return false;
+    }
     // The API server prints keys in one order.
-    if (!std::equal(ones.begin(), ones.end(), others.begin(), others.end(),
-                    [](dom::key_value_pair one, dom::key_value_pair other) { return one.key == other.key; })) {
-      return std::ranges::equal(sortedMembers(left), sortedMembers(right), equalMembers);
+    auto one = ones.begin();
+    auto other = others.begin();
+    for (; one != ones.end() && other != others.end() && one.key() == other.key(); ++one, ++other) {
+      if (one.key() != ignoredKey_ && !equal(one.value(), other.value(), depth)) {
+        return false;
+      }
     }
-    return std::equal(
-        ones.begin(), ones.end(), others.begin(), [&](dom::key_value_pair one, dom::key_value_pair other) {
-          return one.key == ignoredKey_ || equal(ValueAccess::wrap(one.value), ValueAccess::wrap(other.value), depth);
-        });
+    return std::ranges::equal(sortedFrom(one, ones.end()), sortedFrom(other, others.end()),
+                              [&](const auto& first, const auto& second) {
+                                return first.first == second.first &&
+                                       (first.first == ignoredKey_ || equal(first.second, second.second, depth));
+                              });
+  }
+
+  static std::multimap<std::string_view, dom::element> sortedFrom(dom::object::iterator member,
+                                                                  dom::object::iterator end) {
+    std::multimap<std::string_view, dom::element> sorted;
+    for (; member != end; ++member) {
+      sorted.emplace(member.key(), member.value());
+    }
+    return sorted;
   }
 
   std::optional<std::string_view> ignoredKey_;
-  std::vector<std::pair<Value, Value>> pending_;
+  std::vector<std::pair<dom::element, dom::element>> pending_;
 };
 
 }  // namespace
@@ -244,7 +260,10 @@ std::optional<double> Value::number() const {
 std::string Value::json() const { return isSet() ? simdjson::minify(ValueAccess::element(*this)) : "null"; }
 
 bool Value::equals(Value other, std::optional<std::string_view> ignoredKey) const {
-  return Comparison(ignoredKey).holds(*this, other);
+  if (!isSet() || !other.isSet()) {
+    return isSet() == other.isSet();
+  }
+  return Comparison(ignoredKey).holds(ValueAccess::element(*this), ValueAccess::element(other));
 }
 
 Document Document::parse(std::string_view json) {

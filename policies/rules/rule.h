@@ -27,6 +27,7 @@ enum class Trigger {
   ownersChanged,
   statusChanged,
 };
+inline constexpr std::size_t kTriggerCount = static_cast<std::size_t>(Trigger::statusChanged) + 1;
 
 inline Phase phaseOf(Trigger trigger) {
   return trigger == Trigger::ownersChanged || trigger == Trigger::statusChanged ? Phase::validating : Phase::mutating;
@@ -34,7 +35,7 @@ inline Phase phaseOf(Trigger trigger) {
 
 struct RuleInput {
   const Write& write;
-  const Owners& addedOwners;
+  const Owners& addedOwners;  // Only for the trigger ownersChanged.
   StatusConditions& conditions;
   Evidence& evidence;
   // Whether a policy expects the second controller to take this object from the first.

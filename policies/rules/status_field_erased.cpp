@@ -71,11 +71,10 @@ std::optional<Fault> check(const RuleInput& input) {
     return {};
   }
   const auto& [manager, loss] = *erased.begin();
-  const std::string more = loss.count > kShown ? fmt::format(" and {} more", loss.count - kShown) : "";
   return Fault{
       fmt::format("this write drops {}, which {} wrote; Kubernetes stores it without a word. "
                   "Patch or apply only your own fields",
-                  join(loss.first, ", ") + more, inQuotes(manager))};
+                  firstOf(loss.first, loss.count), inQuotes(manager))};
 }
 
 }  // namespace

@@ -14,13 +14,12 @@ namespace {
 
 constexpr int kMaxDepth = 4;
 
+// The two are known to differ.
 void collectDifferences(Value before, Value after, const std::string& path, int depth,
                         std::vector<std::string>& paths) {
   const auto mapOrUnset = [](Value value) { return value.isMap() || !value.isSet(); };
   if (depth == kMaxDepth || !mapOrUnset(before) || !mapOrUnset(after)) {
-    if (before != after) {
-      paths.push_back(path);
-    }
+    paths.push_back(path);
     return;
   }
   std::map<std::string_view, std::pair<Value, Value>> fields;
@@ -47,7 +46,9 @@ std::optional<Fault> check(const RuleInput& input) {
     }
   }
   std::vector<std::string> paths;
-  collectDifferences(write.oldObject["status"], write.object["status"], "status", 0, paths);
+  if (const Value before = write.oldObject["status"], after = write.object["status"]; before != after) {
+    collectDifferences(before, after, "status", 0, paths);
+  }
   return Fault{
       fmt::format("this status is from resourceVersion {}, but {} is stored, so Kubernetes refuses it. "
                   "Status last written by {}; {}. Read the object again and recompute",

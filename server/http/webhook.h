@@ -41,7 +41,8 @@ class Webhook {
                      Turnstile::Turn& turn);
 
   SharedSlot<const Rulebook> rulebook_;
-  Turnstile turnstile_{std::max(2U, std::thread::hardware_concurrency())};
+  // With only a turn for each core, one preempted thread makes the others queue, which costs each a context switch.
+  Turnstile turnstile_{4UL * std::max(2U, std::thread::hardware_concurrency())};
   Cluster cluster_;
   Metrics& metrics_;
   FindingRecord* record_;

@@ -28,10 +28,26 @@ TEST_CASE("values are equal whatever the order of their keys") {
     return Document::parse(left).root() == Document::parse(right).root();
   };
   CHECK(same(R"({"a":1,"b":[{"c":1.5,"d":null}]})", R"({"b":[{"d":null,"c":1.5}],"a":1})"));
+  CHECK(same(R"({"a":1,"b":true,"c":"x"})", R"({"a":1,"c":"x","b":true})"));
+  CHECK_FALSE(same(R"({"a":1,"b":true,"c":"x"})", R"({"a":1,"c":"x","b":false})"));
+  CHECK_FALSE(same(R"({"a":1})", R"({"a":1,"b":2})"));
+  CHECK_FALSE(same("[1.5]", "[2.5]"));
   CHECK_FALSE(same("[1,2]", "[2,1]"));
   CHECK_FALSE(same(R"({"a":1})", R"({"a":"1"})"));
   CHECK_FALSE(same(R"({"a":1})", R"({"b":1})"));
   CHECK_FALSE(same("[100000000000000000000]", "[200000000000000000000]"));
+}
+
+TEST_CASE("a special character is found wherever it stands in a long text") {
+  for (std::size_t position = 0; position <= 40; ++position) {
+    const auto around = [&](const char* middle) { return std::string(40, 'x').insert(position, middle); };
+    CHECK(jsonString(around("\"")) == '"' + around("\\\"") + '"');
+    CHECK(jsonString(around("\\")) == '"' + around("\\\\") + '"');
+    CHECK(jsonString(around("\x1f")) == '"' + around("\\u001f") + '"');
+    CHECK(printable(around("\x7f")) == around(" "));
+    CHECK(printable(around("\u0085")) == around(" "));
+    CHECK(printable(around("\u00a9\u00e9")) == around("\u00a9\u00e9"));
+  }
 }
 
 TEST_CASE("lookups get most of the API server's timeout") {
