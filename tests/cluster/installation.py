@@ -74,6 +74,10 @@ class Installation:
     def pods(self):
         return [pod for pod in self.kubelet.pods.values() if pod.ready and not pod.terminating]
 
+    @property
+    def newest(self):
+        return list(self.kubelet.pods.values())[-1]
+
     def helm(self, *arguments, values=None):
         cluster = (f"--kubeconfig={self.plane.kubeconfig}", f"--namespace={self.ns}")
         patience = ["--timeout=40s"] if arguments[-1] == "--wait" else []

@@ -85,8 +85,8 @@ def test_upgrades_and_rollbacks_never_leave_it_unguarded_and_replicas_do_not_fig
             installation.helm("upgrade", "ownerguard", CHART, "--wait", "--timeout=3s", values=broken).returncode == 1
         )
         wait_for("the failed reload", lambda: not installation.pods[0].gauge("last_reload_success", what="policies"))
-        newest = list(installation.kubelet.pods.values())[-1]
-        assert 'the nearest is "owner-missing"' in newest.process.log.read_text()
+        wait_for("a new pod to exit", lambda: installation.newest.process.child.poll() == 2)
+        assert 'the nearest is "owner-missing"' in installation.newest.process.log.read_text()
 
 
 def test_applying_the_template_again_changes_nothing(installation, plane, ns):

@@ -58,12 +58,17 @@ def test_a_log_that_nobody_reads_holds_up_no_write_and_no_exit(unguarded, plane,
 def test_lines_wait_whole_and_in_order_and_those_beyond_the_backlog_are_counted(piped, sent, overflows):
     piped.cause_findings(sent)
     lines = []
-    threading.Thread(target=lambda: [lines.append(json.loads(line)) for line in piped.child.stderr]).start()
+    reader = threading.Thread(target=lambda: [lines.append(json.loads(line)) for line in piped.child.stderr])
+    reader.start()
 
     def reported():
         return sum(int(line["count"]) for line in lines if line["msg"] == "log lines dropped")
 
-    wait_for("every line to be accounted for", lambda: len(numbers_in(lines)) + reported() == sent)
+    try:
+        wait_for("every line to be accounted for", lambda: len(numbers_in(lines)) + reported() == sent)
+        wait_for("the metric", lambda: piped.count("log_lines_dropped") == reported())
+    finally:
+        piped.child.kill()
+        reader.join()
     assert numbers_in(lines) == list(range(sent - reported()))
-    wait_for("the metric", lambda: piped.count("log_lines_dropped") == reported())
     assert (reported() > 0) == overflows
