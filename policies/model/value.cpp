@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <mutex>
 
 #include "policies/model/input_error.h"
@@ -102,6 +101,8 @@ class Comparison {
   }
 
  private:
+  using Members = std::vector<std::pair<std::string_view, dom::element>>;
+
   // The input chooses the depth, so what lies deeper waits in a list and not on the stack.
   static constexpr int kDeepestRecursion = 32;
 
@@ -122,7 +123,7 @@ class Comparison {
       case dom::element_type::OBJECT:
         return isPutOff(left, right, depth) || equalMaps(left, right, depth + 1);
       default:
-        return simdjson::minify(left) == simdjson::minify(right);
+        return left.is_null() || simdjson::minify(left) == simdjson::minify(right);
     }
   }
 
@@ -162,12 +163,12 @@ class Comparison {
                               });
   }
 
-  static std::multimap<std::string_view, dom::element> sortedFrom(dom::object::iterator member,
-                                                                  dom::object::iterator end) {
-    std::multimap<std::string_view, dom::element> sorted;
+  static Members sortedFrom(dom::object::iterator member, dom::object::iterator end) {
+    Members sorted;
     for (; member != end; ++member) {
-      sorted.emplace(member.key(), member.value());
+      sorted.emplace_back(member.key(), member.value());
     }
+    std::ranges::stable_sort(sorted, {}, &Members::value_type::first);
     return sorted;
   }
 

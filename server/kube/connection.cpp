@@ -20,10 +20,12 @@ constexpr const char* kJson = "application/json";
 constexpr const char* kMetadataList =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-// Naming a directory keeps cpp-httplib from asking OpenSSL for its own.
 void trustSystemRoots(httplib::SSLClient& client) {
-  const std::string directory = environment("SSL_CERT_DIR");
-  client.set_ca_cert_path("", directory.empty() ? "/etc/ssl/certs" : directory);
+  if (!certs::isSystemOpenSsl()) {
+    // Naming a directory keeps cpp-httplib from asking OpenSSL for its own.
+    const std::string directory = environment("SSL_CERT_DIR");
+    client.set_ca_cert_path("", directory.empty() ? "/etc/ssl/certs" : directory);
+  }
   std::vector<std::string> files{environment("SSL_CERT_FILE")};
   if (files.front().empty()) {
     files = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
@@ -58,7 +60,7 @@ std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
   auto client = access.clientKey.empty() ? std::make_unique<httplib::SSLClient>(host, port)
                                          : std::make_unique<httplib::SSLClient>(host, port, identity);
   client->load_ca_cert_store(access.ca.data(), access.ca.size());
-  if (access.ca.empty() && client->is_valid() && !certs::isSystemOpenSsl()) {
+  if (access.ca.empty() && client->is_valid()) {
     trustSystemRoots(*client);
   }
   client->enable_server_certificate_verification(!access.skipTlsVerify);
