@@ -71,7 +71,7 @@ def test_new_files_are_served_and_half_written_or_mismatched_ones_are_not(server
         wait_for("the new certificate", lambda: served(address_of(server), cas) == new)
         held.request("POST", "/validate", json.dumps(review_of(PLAIN)))
         assert held.getresponse().status == 200
-    assert server.gauge("last_reload_success", what="certificate") == 1
+    wait_for("the metric", lambda: server.gauge("last_reload_success", what="certificate") == 1)
 
 
 @pytest.mark.parametrize(("version", "works"), [("-tls1_1", False), ("-tls1_2", True), ("-tls1_3", True)])

@@ -161,9 +161,10 @@ def test_the_self_check_notices_when_failing_open_hides_an_outage(installation, 
     installation.reachable = False
     # That ends the connections which the API server holds.
     installation.upgrade(podAnnotations={"restarted": "once"})
-    wait_for("the failed self-check", lambda: installation.logged("self-check failed"))
+    # Until then, the new pods' checks may have been answered by the old ones.
+    wait_for("both to notice", lambda: [pod.gauge("self_check_success") for pod in installation.pods] == [0, 0])
+    wait_for("the reason", lambda: all(pod.logged("self-check failed") for pod in installation.pods))
     passes(api.create(orphan(ns), dryRun="All"))
-    assert [pod.gauge("self_check_success") for pod in installation.pods] == [0, 0]
     installation.reachable = True
     installation.wait_until_in_force()
     assert api.request("GET", "/api/v1/events", labelSelector="ownerguard.dev/probe").body["items"] == []
