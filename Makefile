@@ -5,9 +5,6 @@ PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
-CONFIGURE := $(IN_TOOLCHAIN) cmake -S . -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
-  -DCMAKE_CXX_COMPILER="$(TOOLCHAIN)/bin/g++" -DCMAKE_PREFIX_PATH="$(TOOLCHAIN)" \
-  -DCMAKE_BUILD_RPATH="$(TOOLCHAIN)/lib" -DOWNERGUARD_TESTS=ON -DOWNERGUARD_WERROR=ON
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
@@ -55,9 +52,7 @@ bench: build
 	  GOTOOLCHAIN=local && gofmt -d . && go vet ./... && go build -buildvcs=false -o "$(CURDIR)/build/tests/bench/" ./...
 	@$(PYTHON) -m tests.bench $(ARGS)
 
-# Without precompiled headers, which clang-tidy cannot read and which would hide a missing #include.
 lint: toolchain
-	@$(CONFIGURE) -B build/lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 	@$(IN_TOOLCHAIN) scripts/lint $(JOBS)
 
 format: toolchain
@@ -67,7 +62,7 @@ toolchain:
 	@scripts/install-toolchain "$(TOOLCHAIN)"
 
 configure: toolchain
-	@$(CONFIGURE) -B build >/dev/null
+	@$(IN_TOOLCHAIN) scripts/configure
 
 clean:
 	rm -rf build
