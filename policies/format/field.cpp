@@ -9,7 +9,9 @@
 namespace ownerguard {
 namespace {
 
-std::string listed(const std::vector<std::string_view>& words) { return join({words.begin(), words.end()}, ", "); }
+std::string listed(const std::vector<std::string_view>& words) {
+  return join(std::vector<std::string>(words.begin(), words.end()), ", ");
+}
 
 }  // namespace
 

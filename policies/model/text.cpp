@@ -1,7 +1,6 @@
 #include "policies/model/text.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -109,7 +108,7 @@ std::string lowerCase(std::string_view text) {
   return result;
 }
 
-std::string join(const std::vector<std::string>& parts, std::string_view separator) {
+std::string join(std::span<const std::string> parts, std::string_view separator) {
   std::string joined;
   std::string_view next;
   for (const std::string& part : parts) {
@@ -124,8 +123,7 @@ std::string firstFew(const std::vector<std::string>& parts, std::size_t shown) {
 }
 
 std::string firstOf(std::span<const std::string> first, std::size_t total) {
-  return fmt::format("{}", fmt::join(first, ", ")) +
-         (total > first.size() ? fmt::format(" and {} more", total - first.size()) : "");
+  return join(first, ", ") + (total > first.size() ? fmt::format(" and {} more", total - first.size()) : "");
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

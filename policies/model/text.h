@@ -20,7 +20,7 @@ std::string inQuotes(std::string_view text);
 std::string jsonString(std::string_view text);
 
 std::string lowerCase(std::string_view text);
-std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string join(std::span<const std::string> parts, std::string_view separator);
 
 // "a, b, c and 4 more"
 std::string firstFew(const std::vector<std::string>& parts, std::size_t shown = 3);

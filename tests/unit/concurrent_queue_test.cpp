@@ -68,7 +68,7 @@ TEST_CASE("requests run side by side up to the cap, and a caller leaves at its d
   for (int worker = 0; worker < 3; ++worker) {
     REQUIRE(server.receives());
   }
-  CHECK_FALSE(queue.send({{"/late"}}, Clock::now() + 50ms).front().ok());
+  CHECK_FALSE(queue.sendOne({"/late"}, Clock::now() + 50ms).ok());
   CHECK(server.requests == 3);
   server.answers.release(5);
   CHECK(std::ranges::all_of(batch.get(), &ApiResponse::ok));
@@ -88,8 +88,7 @@ TEST_CASE("no fresh read is ever older than its review, however many threads ask
       for (int round = 0; round < 300; ++round) {
         const int written = ++version;
         const Instant arrived = Clock::now();
-        stale +=
-            queue.send({{.path = "/owner", .sharedSince = arrived}}, arrived + 20s).front().status < written ? 1 : 0;
+        stale += queue.sendOne({.path = "/owner", .sharedSince = arrived}, arrived + 20s).status < written ? 1 : 0;
       }
     });
   }
