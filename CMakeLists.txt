@@ -25,11 +25,12 @@ endif()
 
 find_path(BEAST_INCLUDE_DIR boost/beast/http/parser.hpp REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(httplib 0.43 REQUIRED COMPONENTS OpenSSL)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(prometheus-cpp REQUIRED)
+find_package(reproc++ REQUIRED)
 find_package(simdjson 4.6 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
@@ -54,7 +55,7 @@ target_compile_definitions(ownerguard_server PUBLIC OWNERGUARD_VERSION="${PROJEC
 target_include_directories(ownerguard_server SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
-  PRIVATE httplib::httplib nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core spdlog::spdlog
+  PRIVATE CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core reproc++ spdlog::spdlog
           yaml-cpp::yaml-cpp)
 
 # Most of a small file's compile time goes into these.

@@ -5,10 +5,12 @@ PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
+WITH_GO := PATH="$(TOOLCHAIN)/go/bin:$$PATH" GOPATH="$(CURDIR)/build/go/path" GOCACHE="$(CURDIR)/build/go/cache" \
+  CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS="-buildvcs=false -modcacherw"
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
-.PHONY: build install package image-root demo playground test unit-test cluster-test sanitize fuzz bench lint format toolchain configure clean
+.PHONY: build install package image-root demo playground test unit-test cluster-test sanitize fuzz bench lint format toolchain go etcd configure clean
 .NOTPARALLEL:
 
 build: configure
@@ -35,7 +37,7 @@ unit-test: configure
 	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard unit_tests
 	build/tests/unit/unit_tests
 
-cluster-test: build
+cluster-test: build etcd
 	@$(IN_TOOLCHAIN) scripts/install-promtool "$(TOOLCHAIN)/bin"
 	$(PYTHON) -m pytest $(ARGS)
 
@@ -45,21 +47,25 @@ sanitize: toolchain
 fuzz: toolchain
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) fuzz $(ARGS)
 
-bench: build
-	@scripts/install-toolchain "$(TOOLCHAIN)/bench" tests/bench/environment.yml
+bench: build etcd
 	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target idle_server
-	@cd tests/bench/go && export PATH="$(TOOLCHAIN)/bench/bin:$$PATH" GOCACHE="$(CURDIR)/build/go" CGO_ENABLED=0 \
-	  GOTOOLCHAIN=local && gofmt -d . && go vet ./... && go build -buildvcs=false -o "$(CURDIR)/build/tests/bench/" ./...
+	@$(WITH_GO) go build -C tests/bench/go -o "$(CURDIR)/build/tests/bench/" ./...
 	@$(PYTHON) -m tests.bench $(ARGS)
 
-lint: toolchain
-	@$(IN_TOOLCHAIN) scripts/lint $(JOBS)
+lint: go
+	@export $(IN_TOOLCHAIN) && $(WITH_GO) scripts/lint $(JOBS)
 
-format: toolchain
-	@$(IN_TOOLCHAIN) scripts/lint --format
+format: go
+	@export $(IN_TOOLCHAIN) && $(WITH_GO) scripts/lint --format
 
 toolchain:
 	@scripts/install-toolchain "$(TOOLCHAIN)"
+
+go: toolchain
+	@scripts/install-toolchain "$(TOOLCHAIN)/go" tests/environment.yml
+
+etcd: go
+	@$(WITH_GO) go build -C testbed/etcd -o "$(CURDIR)/build/testbed/"
 
 configure: toolchain
 	@$(IN_TOOLCHAIN) scripts/configure

@@ -9,12 +9,13 @@ dependencies:
   - ninja=1.13
   # Libraries
   - cli11=2.7
-  - cpp-httplib=0.43
   - fmt=12.1
   - libboost-headers=1.91
+  - libcurl=8.23
   - nlohmann_json=3.12
   - openssl=3.6
   - prometheus-cpp=1.3
+  - reproc-cpp=14.2
   - simdjson=4.6
   - spdlog=1.17
   - yaml-cpp=0.8

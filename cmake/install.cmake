@@ -19,8 +19,8 @@ if(OWNERGUARD_BUNDLE)
                      NEW_RPATH \"$ORIGIN/${way_to_bundle}\")")
 
   # A conda package keeps its licence where it was unpacked.
-  foreach(package cli11 cpp-httplib fmt libboost-headers nlohmann_json openssl prometheus-cpp simdjson spdlog yaml-cpp
-                  zstd)
+  foreach(package cli11 fmt icu keyutils krb5 libboost-headers libcurl libnghttp2 libpsl libssh2 libzlib nlohmann_json
+                  openssl prometheus-cpp reproc simdjson spdlog yaml-cpp zstd)
     file(GLOB records ${CMAKE_PREFIX_PATH}/conda-meta/${package}-[0-9]*.json)
     foreach(record IN LISTS records)
       file(READ ${record} text)

@@ -18,17 +18,25 @@ constexpr int kMaxRepairRounds = 4;
 class Judgement {
  public:
   Judgement(const Rulebook& rulebook, Write&& write, Lookup& lookup)
-      : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup), clauseInput_{write_, evidence_, matched_} {
+      : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup) {
     for (const BoundRule& entry : rulebook.rulesFor(write_.kind).selecting(write_.subject())) {
-      if (!entry.policy->exempt.covers(write_.user) && entry.rule->match.matches(write_, write_.subject())) {
+      if (!write_.holdsOnlyOwners && !entry.policy->exempt.covers(write_.user) &&
+          entry.rule->match.matches(write_, write_.subject())) {
         matched_.push_back(entry);
       }
     }
+    auditing_.matched = matched_;
+    enforcing_.matched = {matched_.begin(),
+                          std::ranges::partition_point(matched_, &Policy::isEnforced, &BoundRule::policy)};
   }
 
   Verdict mutate() {
     const Owners sent = write_.owners;
+    const bool isReportedLater = rulebook_.settings().observe && reachesValidation();
     std::vector<Finding> repairs = repair();
+    if (isReportedLater) {
+      std::ranges::transform(std::exchange(repairs, {}), std::back_inserter(verdict_.remarks), &Finding::message);
+    }
     checkBuiltIns(Phase::mutating);
     if (!verdict_.denied()) {
       verdict_.findings.insert(verdict_.findings.begin(), repairs.begin(), repairs.end());
@@ -44,8 +52,11 @@ class Judgement {
 
   Verdict validate() {
     if (rulebook_.settings().observe && write_.origin != Origin::storage) {
-      // The mutating phase has reported these repairs. Judge the object that they would have left.
-      repair();
+      // Only this phase sees what other webhooks have added. It then judges the object that the repairs would have
+      // left.
+      const bool isUnreported = reachesValidation();
+      std::vector<Finding> repairs = repair();
+      verdict_.findings = isUnreported ? std::move(repairs) : std::vector<Finding>();
     }
     checkBuiltIns(Phase::validating);
     checkPolicies(Phase::validating);
@@ -53,6 +64,8 @@ class Judgement {
   }
 
  private:
+  bool reachesValidation() const { return !meetsTrigger(write_, Trigger::severalControllers); }
+
   Mode modeFor(Mode configured, Severity severity) const {
     if (configured >= Mode::warn && rulebook_.settings().strict && severity != Severity::undeniable) {
       return Mode::deny;
@@ -60,11 +73,26 @@ class Judgement {
     return severity == Severity::full ? configured : std::min(configured, Mode::warn);
   }
 
-  void report(Finding finding, const Fault& fault) {
+  Mode modeOf(const Finding& finding, Severity severity) const {
     // A controller that is refused any write may never get as far as removing its finalizer. It does retry a 409.
     const bool holdsUpRemoval = write_.isTerminating() && finding.denial == Denial::forbidden;
-    finding.mode = modeFor(finding.mode, holdsUpRemoval ? Severity::undeniable : fault.severity);
-    const bool observed = finding.mode == Mode::deny && rulebook_.settings().observe;
+    return modeFor(finding.mode, holdsUpRemoval ? Severity::undeniable : severity);
+  }
+
+  void report(Finding finding, const Fault& fault) {
+    const auto doubt = evidence_.takeDoubt();
+    const bool isDenied = !fault.message.empty() && modeOf(finding, fault.severity) == Mode::deny;
+    if (doubt && fault.atWorst && !isDenied && modeOf(finding, *fault.atWorst) == Mode::deny) {
+      verdict_.remarks.push_back(
+          fmt::format("ownerguard {}: this write went unchecked, as {} could not be {}. Check it with `ownerguard {}`",
+                      finding.rule, doubt->describe(), doubt->name.empty() ? "listed" : "read",
+                      write_.operation == Operation::remove ? "impact" : "audit"));
+    }
+    if (fault.message.empty()) {
+      return;
+    }
+    finding.mode = modeOf(finding, fault.severity);
+    const bool observed = isDenied && rulebook_.settings().observe;
     if (observed) {
       finding.mode = Mode::warn;
     }
@@ -72,14 +100,21 @@ class Judgement {
     verdict_.findings.push_back(std::move(finding));
   }
 
-  // A policy that only audits must not make anything else louder.
-  Mode raisedMode(const Rule& builtIn, Mode mode) const {
-    for (const auto& [policy, rule] : matched_) {
-      const auto* const raise = std::get_if<Raise>(&rule->clause);
-      if (raise != nullptr && policy->mode >= Mode::warn) {
-        const auto raised = raise->modes.find(builtIn.name);
-        mode = raised == raise->modes.end() ? mode : std::max(mode, raised->second);
+  // A user's policies overrule the packs. Between equals, lowering wins.
+  Mode modeFor(const Rulebook::BuiltIn& builtIn) const {
+    Mode mode = builtIn.mode;
+    for (const bool isPack : {true, false}) {
+      Mode ceiling = Mode::deny;
+      for (const auto& [policy, rule] : enforcing_.matched) {
+        const auto among = [&](const auto* clause, Mode otherwise) {
+          const bool namesIt =
+              clause != nullptr && policy->isPack == isPack && clause->modes.contains(builtIn.rule->name);
+          return namesIt ? clause->modes.find(builtIn.rule->name)->second : otherwise;
+        };
+        mode = std::max(mode, among(std::get_if<Raise>(&rule->clause), Mode::off));
+        ceiling = std::min(ceiling, among(std::get_if<Lower>(&rule->clause), Mode::deny));
       }
+      mode = builtIn.isChosen ? mode : std::min(mode, ceiling);
     }
     return mode;
   }
@@ -100,19 +135,23 @@ class Judgement {
     const RuleInput input{
         write_, added, conditions, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
           return std::ranges::any_of(
-              matched_, [&](const BoundRule& entry) { return namesHandover(entry.rule->clause, from, to); });
+              enforcing_.matched, [&](const BoundRule& entry) { return namesHandover(entry.rule->clause, from, to); });
         }};
-    for (const auto& [rule, mode] : rulebook_.builtIns()) {
-      // Going back in time is what a restore is for.
-      if (phaseOf(rule->trigger) != phase || (rule->relents && isRestoring()) || !meets(rule->trigger)) {
+    for (const Rulebook::BuiltIn& builtIn : rulebook_.builtIns()) {
+      const Rule& rule = *builtIn.rule;
+      // Putting an old status in place of a newer one is what a restore is for.
+      const bool isExcused =
+          rule.trigger == Trigger::statusChanged && write_.origin != Origin::storage && isRestoring();
+      const Mode mode =
+          phaseOf(rule.trigger) != phase || isExcused || !meets(rule.trigger) ? Mode::off : modeFor(builtIn);
+      if (mode == Mode::off) {
         continue;
       }
-      if (const auto fault = rule->check(input)) {
-        report({.rule = std::string(rule->name),
-                .mode = raisedMode(*rule, mode),
-                .denial = rule->denial,
-                .relents = rule->relents},
-               *fault);
+      evidence_.takeDoubt();
+      const auto fault = rule.check(input);
+      if (fault || evidence_.hasDoubt()) {
+        report({.rule = std::string(rule.name), .mode = mode, .denial = rule.denial, .relents = rule.relents},
+               fault.value_or(Fault{.atWorst = Severity::full}));
       }
     }
   }
@@ -126,11 +165,16 @@ class Judgement {
     const bool judgesStatus =
         phase == Phase::validating && !matched_.empty() && meetsTrigger(write_, Trigger::statusChanged);
     for (const auto& [policy, rule] : matched_) {
+      const ClauseInput& input = policy->isEnforced() ? enforcing_ : auditing_;
       std::optional<Breach> breach;
+      evidence_.takeDoubt();
       if (write_.operation == Operation::remove) {
-        breach = findDeleteBreach(*rule, clauseInput_);
+        breach = findDeleteBreach(*rule, input);
       } else if (policy->isAboutStatus ? judgesStatus : write_.canChangeOwners()) {
-        breach = (policy->isAboutStatus ? findStatusBreach : findOwnerBreach)(*rule, clauseInput_);
+        breach = (policy->isAboutStatus ? findStatusBreach : findOwnerBreach)(*rule, input);
+      }
+      if (!breach && evidence_.hasDoubt()) {
+        report({.rule = policy->name, .mode = policy->mode}, {.atWorst = rule->severity});
       }
       if (!breach || breach->stored) {
         continue;
@@ -160,7 +204,7 @@ class Judgement {
     do {
       before = repairs.size();
       stripDeadOwners(repairs);
-      for (const BoundRule& entry : matched_) {
+      for (const BoundRule& entry : enforcing_.matched) {
         repairWith(entry, repairs);
       }
     } while (repairs.size() > before && ++round < kMaxRepairRounds);
@@ -168,7 +212,7 @@ class Judgement {
   }
 
   void repairWith(const BoundRule& entry, std::vector<Finding>& repairs) {
-    const auto breach = entry.policy->repair ? findOwnerBreach(*entry.rule, clauseInput_) : std::nullopt;
+    const auto breach = entry.policy->repair ? findOwnerBreach(*entry.rule, enforcing_) : std::nullopt;
     if (!breach || !breach->repair) {
       return;
     }
@@ -212,8 +256,9 @@ class Judgement {
   const Rulebook& rulebook_;
   Write write_;
   Evidence evidence_;
-  std::vector<BoundRule> matched_;
-  ClauseInput clauseInput_;
+  std::vector<BoundRule> matched_;  // Those of policies that only audit come last.
+  ClauseInput enforcing_{write_, evidence_, {}};
+  ClauseInput auditing_{write_, evidence_, {}};
   Verdict verdict_;
 };
 

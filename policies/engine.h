@@ -13,6 +13,7 @@ struct Verdict {
   std::vector<Finding> findings{};
   std::optional<Owners> repairedOwners{};  // Only from the mutating phase, and never beside a denial.
   LookupTally lookups{};
+  std::vector<std::string> remarks{};  // Warnings for the writer that are no findings.
 
   bool denied() const;
 };

@@ -5,9 +5,6 @@
 namespace ownerguard {
 
 void RuleIndex::add(BoundRule entry) {
-  if (!rules_.empty() && rules_.back().rule == entry.rule) {
-    return;
-  }
   const auto& requirements = entry.rule->match.selector.requirements;
   const auto demanded = std::ranges::find_if(requirements, [](const Selector::Requirement& requirement) {
     return !requirement.negated && !requirement.values.empty();

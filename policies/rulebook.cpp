@@ -15,6 +15,9 @@ std::vector<Policy> loadPacks() {
   for (const Source& pack : packSources()) {
     std::ranges::move(loadPolicies(pack), std::back_inserter(policies));
   }
+  for (Policy& policy : policies) {
+    policy.isPack = true;
+  }
   return policies;
 }
 
@@ -34,10 +37,25 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settin
   std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
   std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
   stripsDeadOwners_ = stripsDeadOwners_ && isOn(kOwnerMissing);
+  indexRules();
+}
+
+void Rulebook::indexRules() {
+  std::vector<BoundRule> rules;
   for (const Policy& policy : policies_) {
     for (const PolicyRule& rule : policy.rules) {
+      rules.push_back({&policy, &rule});
       for (const Match::Kind& kind : rule.match.kinds) {
-        byKind_[kind.name].add({&policy, &rule});
+        byKind_.try_emplace(kind.name);
+      }
+    }
+  }
+  // So that the lookups of a policy that only audits take no time from the others.
+  std::ranges::stable_partition(rules, [](const BoundRule& entry) { return entry.policy->isEnforced(); });
+  for (auto& [kind, index] : byKind_) {
+    for (const BoundRule& entry : rules) {
+      if (entry.rule->match.hasKind(kind)) {
+        index.add(entry);
       }
     }
   }
@@ -45,7 +63,9 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settin
 
 const RuleIndex& Rulebook::rulesFor(const GroupKind& kind) const {
   static const RuleIndex kNone;
-  const auto found = byKind_.find(kind);
+  auto found = byKind_.find(kind);
+  found = found == byKind_.end() ? byKind_.find({kind.group, "*"}) : found;
+  found = found == byKind_.end() ? byKind_.find({"*", "*"}) : found;
   return found == byKind_.end() ? kNone : found->second;
 }
 
@@ -78,7 +98,11 @@ void Rulebook::addUserPolicies(std::vector<Policy> userPolicies) {
 void Rulebook::applyModes() {
   for (const auto& [name, mode, origin] : settings_.modes) {
     const auto builtIn = std::ranges::find(builtIns_, findRule(name), &BuiltIn::rule);
-    (builtIn == builtIns_.end() ? policyNamed(name, origin).mode : builtIn->mode) = mode;
+    if (builtIn == builtIns_.end()) {
+      policyNamed(name, origin).mode = mode;
+    } else {
+      *builtIn = {builtIn->rule, mode, true};
+    }
   }
 }
 
@@ -101,16 +125,15 @@ void Rulebook::applyRepairs() {
     }
   }
   // A repair would hide the bug that strict settings are there to find.
-  if (settings_.strict) {
-    stripsDeadOwners_ = false;
-    for (Policy& policy : policies_) {
-      policy.repair = false;
-    }
+  stripsDeadOwners_ = stripsDeadOwners_ && !settings_.strict;
+  for (Policy& policy : policies_) {
+    policy.isRepairSuspended = policy.repair && policy.mode == Mode::audit;
+    policy.repair = policy.repair && !settings_.strict && !policy.isRepairSuspended;
   }
 }
 
 void Rulebook::makeListings() {
-  for (const auto& [rule, mode] : builtIns_) {
+  for (const auto& [rule, mode, isChosen] : builtIns_) {
     listings_.push_back({std::string(rule->name), std::string(rule->description), "built in", mode,
                          rule == &kOwnerMissing ? std::optional(stripsDeadOwners_) : std::nullopt});
   }

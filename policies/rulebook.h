@@ -15,6 +15,7 @@ class Rulebook {
   struct BuiltIn {
     const Rule* rule;
     Mode mode;
+    bool isChosen = false;  // The settings name its mode.
   };
 
   // A rule or a policy, in whatever mode.
@@ -52,6 +53,7 @@ class Rulebook {
   void applyModes();
   void applyRepairs();
   void makeListings();
+  void indexRules();
   [[noreturn]] void failOnName(const std::string& name, const std::string& origin) const;
   Policy& policyNamed(const std::string& name, const std::string& origin);
 

@@ -29,6 +29,13 @@ Exemption Scope::allExemptWriters() const {
 
 bool Scope::hasGroup(const std::string& group) const { return apiGroups.empty() || matchesAny(apiGroups, group); }
 
+bool Scope::hasResource(const std::string& group, const std::string& plural) const {
+  const auto isThis = [&](const GroupResource& resource) {
+    return resource.group == group && (plural.empty() || resource.plural == plural);
+  };
+  return hasGroup(group) && (resources.empty() || std::ranges::any_of(resources, isThis));
+}
+
 bool Scope::contains(const Write& write) const {
   static const Exemption kAlwaysExempt = Scope().allExemptWriters();
   // A namespace selector applies to the Namespace object as it does to its contents.
@@ -37,7 +44,8 @@ bool Scope::contains(const Write& write) const {
                       std::ranges::count(exemptKinds(), write.kind) > 0 || kAlwaysExempt.covers(write.user) ||
                       exemptWriters.covers(write.user) ||
                       (write.user.name == kSharedControllerUser && write.operation != Operation::create);
-  return !exempt && hasGroup(write.kind.group) && (write.subresource.empty() || write.subresource == "status");
+  return !exempt && hasResource(write.kind.group, write.resource) &&
+         (write.subresource.empty() || write.subresource == "status");
 }
 
 const std::vector<GroupKind>& exemptKinds() {

@@ -8,17 +8,26 @@
 
 namespace ownerguard {
 
+struct GroupResource {
+  std::string group;
+  std::string plural;
+  std::string origin;  // The file and line that name it.
+};
+
 // Which writes are judged at all. The engine applies it, and registration has the API server apply it too.
 struct Scope {
   std::vector<std::string> apiGroups{};  // Empty for all.
   std::vector<std::string> exemptNamespaces{};
   Exemption exemptWriters{};
+  std::vector<GroupResource> resources{};  // Empty for all.
 
   // These two add what no setting can bring into scope.
   std::vector<std::string> allExemptNamespaces() const;
   Exemption allExemptWriters() const;
 
   bool hasGroup(const std::string& group) const;
+  // An empty plural is one that is not known, as in a dry run with no CRD. It may be any of its group.
+  bool hasResource(const std::string& group, const std::string& plural) const;
   bool contains(const Write& write) const;
 };
 

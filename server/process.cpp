@@ -3,13 +3,21 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+
 namespace ownerguard {
 
-void prepareToServe() {
+void setOpenFileLimit() {
+  // reproc visits every possible descriptor before it starts a program, and refuses to if there can be over a million.
+  constexpr rlim_t kEnough = 65'536;
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
+    files.rlim_cur = std::min(files.rlim_max, kEnough);
     setrlimit(RLIMIT_NOFILE, &files);
   }
+}
+
+void prepareToServe() {
+  setOpenFileLimit();
   std::signal(SIGPIPE, SIG_IGN);
 #ifdef __GLIBC__
   // glibc sizes these by the node's cores, not the pod's, and each keeps what its largest review needed.

@@ -5,7 +5,10 @@
 
 namespace ownerguard {
 
-// Makes the process fit to serve: as many open files as it may have, no death by SIGPIPE, and an allocator that keeps
+// As many as the most connections need, and few enough to start a program.
+void setOpenFileLimit();
+
+// Makes the process fit to serve: enough open files, no death by SIGPIPE, and an allocator that keeps
 // memory together. Call before any thread starts.
 void prepareToServe();
 

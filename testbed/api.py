@@ -1,8 +1,11 @@
 """A small Kubernetes client that shows all of a reply: code, body and warnings."""
 
+import concurrent.futures
+import contextlib
 import http.client
 import json
 import ssl
+import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -119,3 +122,22 @@ class Api:
 
     def wait_until_gone(self, obj: Object) -> None:
         wait_for(f"{obj['kind']} {obj['metadata']['name']} to go", lambda: self.get(obj).code == 404)
+
+
+def create_at_once(api: Api, objects: list[Object], clients: int) -> list[Reply]:
+    """Each client has a connection of its own, and all start together."""
+    for obj in objects:
+        api.collection(obj)
+    together = threading.Barrier(clients, timeout=120)
+
+    def create(share: list[Object]) -> list[Reply]:
+        client = api.acting_as()
+        client.resources = api.resources
+        with contextlib.closing(client.connection):
+            client.request("GET", "/version")
+            together.wait()
+            return [client.create(obj) for obj in share]
+
+    with concurrent.futures.ThreadPoolExecutor(clients) as pool:
+        shares = pool.map(create, [objects[number::clients] for number in range(clients)])
+        return [reply for share in shares for reply in share]

@@ -11,10 +11,15 @@ from testbed.api import Api, Object
 from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, NAMESPACE, new, ref
 from testbed.processes import Process, free_ports, tool, wait_for
 
+# Built from testbed/etcd by `make`. How long a consistent list takes depends on etcd's version.
+CURRENT_ETCD = str(Path(__file__).resolve().parent.parent / "build" / "testbed" / "etcd")
+PACKAGED_ETCD = "etcd"
+
 CONTROLLERS = "garbagecollector,namespace,pvc-protection,deployment,replicaset,statefulset,job"
 
-# All that ownerguard is allowed to do.
+# All that ownerguard is allowed to do. It may `get` some kinds and not others, as in an installation.
 GUARD_RULES = [
+    {"apiGroups": ["apps", "cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io"], "resources": ["*"], "verbs": ["get"]},
     {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
     {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]},
     {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]},
@@ -29,8 +34,8 @@ class ControlPlane:
     api: Api
     api_server: Process
 
-    def __init__(self, directory: Path, api_server_flags: Object | None = None) -> None:
-        self.directory, self.api_server_flags = directory, api_server_flags or {}
+    def __init__(self, directory: Path, api_server_flags: Object | None = None, etcd: str = CURRENT_ETCD) -> None:
+        self.directory, self.api_server_flags, self.etcd = directory, api_server_flags or {}, etcd
         self.port, self.etcd_port, self.peer_port = free_ports(3)
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca = directory / "apiserver.crt"
@@ -95,9 +100,17 @@ class ControlPlane:
         reply = self.api.get(obj)
         return reply.ok and "deletionTimestamp" not in reply.body["metadata"]
 
+    def install(self, crds: list[Object]) -> None:
+        for crd in crds:
+            self.api.create(crd).require()
+        for crd in crds:
+            spec = crd["spec"]
+            kind = (f"{spec['group']}/{spec['versions'][-1]['name']}", spec["names"]["kind"])
+            self.api.collection(new(kind, "default", ""))
+
     def _start(self, stack: contextlib.ExitStack, name: str, flags: dict[str, object]) -> Process:
         command = [tool(name), *(f"--{flag}={value}" for flag, value in flags.items())]
-        process = Process(command, self.directory / f"{name}.log")
+        process = Process(command, self.directory / f"{Path(name).name}.log")
         stack.callback(process.stop)
         return process
 
@@ -112,7 +125,7 @@ class ControlPlane:
             "initial-cluster": f"default={peers}",
             "unsafe-no-fsync": "true",
         }
-        self._start(stack, "etcd", flags)
+        self._start(stack, self.etcd, flags)
 
     def _make_credentials(self) -> None:
         openssl("genrsa", "-out", self.account_key, 2048)
@@ -173,12 +186,7 @@ class ControlPlane:
             self._make_credentials()
             self.start_api_server(stack)
             # Before the controllers start: the garbage collector looks for new kinds only every 30 s.
-            for crd in crds:
-                self.api.create(crd).require()
-            for crd in crds:
-                spec = crd["spec"]
-                kind = (f"{spec['group']}/{spec['versions'][-1]['name']}", spec["names"]["kind"])
-                self.api.collection(new(kind, "default", ""))
+            self.install(crds)
             self.grant("ownerguard", GUARD_RULES)
             if controllers:
                 self._start_controllers(stack)

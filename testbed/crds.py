@@ -17,6 +17,10 @@ KINDS = [
     objects.PERCONA,
     objects.STORAGE_MODULE,
     objects.RABBITMQ,
+    objects.KAFKA,
+    objects.XTRADB,
+    objects.VIRTUAL_MACHINE,
+    objects.POSTGRESQL,
     objects.BARE_METAL_HOST,
     objects.DATABASE,
 ]
@@ -37,4 +41,6 @@ def crd(kind: tuple[str, str], status: bool = True, scope: str = "Namespaced") -
 
 
 def minimal_crds() -> list[Object]:
-    return [crd(kind) for kind in KINDS] + [crd(objects.NOTE, status=False)]
+    return [crd(kind) for kind in KINDS] + [
+        crd(kind, status=False) for kind in (objects.NOTE, objects.VIRTUAL_MACHINE_INSTANCE)
+    ]

@@ -4,7 +4,7 @@ import re
 import sys
 import textwrap
 
-from testbed.control_plane import ControlPlane
+from testbed.control_plane import PACKAGED_ETCD, ControlPlane
 from testbed.crds import minimal_crds
 from testbed.guard import guarding
 from testbed.processes import scratch_directory
@@ -28,7 +28,7 @@ def messages(outcome: Outcome) -> list[str]:
 def main() -> None:
     with scratch_directory() as directory:
         print("Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1 ...", file=sys.stderr)
-        with ControlPlane(directory).running(minimal_crds()) as plane:
+        with ControlPlane(directory, etcd=PACKAGED_ETCD).running(minimal_crds()) as plane:
             plain = play_all(plane, "plain")
             with guarding(plane, SETTINGS):
                 guarded = play_all(plane, "guarded")

@@ -85,9 +85,9 @@ class Guard(Server):
         self.address: str = started["listen"]
         self.metrics_address = started["metricsListen"]
 
-    def manifests(self, failure_policy: str) -> str:
+    def manifests(self, failure_policy: str, *flags: str) -> str:
         endpoint = [f"--url=https://{self.address}", f"--ca-file={self.ca}", f"--failure-policy={failure_policy}"]
-        printed = ownerguard("manifests", *endpoint, *self.settings)
+        printed = ownerguard("manifests", *endpoint, *flags, *self.settings)
         if printed.returncode != 0:
             raise SetupError(printed.stderr)
         return printed.stdout
@@ -101,8 +101,8 @@ class Guard(Server):
         return self.count("reviews", phase=phase) > before
 
     @contextlib.contextmanager
-    def registered(self, plane: ControlPlane, failure_policy: str) -> Iterator[None]:
-        manifests = self.manifests(failure_policy)
+    def registered(self, plane: ControlPlane, failure_policy: str, *flags: str) -> Iterator[None]:
+        manifests = self.manifests(failure_policy, *flags)
         applied = plane.kubectl("apply", "-f", "-", stdin=manifests)
         if applied.returncode != 0:
             raise SetupError(applied.stderr)

@@ -4,7 +4,7 @@ import sys
 import time
 from pathlib import Path
 
-from testbed.control_plane import ControlPlane
+from testbed.control_plane import PACKAGED_ETCD, ControlPlane
 from testbed.crds import minimal_crds
 from testbed.guard import BINARY, Guard
 from testbed.processes import SetupError, scratch_directory, tool
@@ -35,7 +35,7 @@ def follow(plane: ControlPlane, guard: Guard) -> None:
 def main() -> None:
     with scratch_directory() as directory:
         print("Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1 ...", file=sys.stderr)
-        with ControlPlane(directory).running(minimal_crds()) as plane:
+        with ControlPlane(directory, etcd=PACKAGED_ETCD).running(minimal_crds()) as plane:
             guard = Guard(directory / "ownerguard", [f"--kubeconfig={plane.kubeconfig}", "--register"], sys.argv[1:])
             try:
                 follow(plane, guard)

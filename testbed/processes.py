@@ -22,7 +22,7 @@ class SetupError(Exception):
 def tool(name: str) -> str:
     path = shutil.which(name)
     if path is None:
-        raise SetupError(f"{name} is not on PATH; run this through make, which installs it")
+        raise SetupError(f"{name} was not found; run this through make, which installs it")
     return path
 
 

@@ -15,6 +15,9 @@ exempt:
   groups: []
 # The API groups to guard, for clusters that refuse wildcard webhooks. Empty means all; the core group is "".
 apiGroups: []
+# The only resources to guard, such as [persistentvolumeclaims, statefulsets.apps], for clusters that refuse a wildcard
+# there too. Empty means all.
+guardedResources: []
 
 # What the API server does when it gets no answer. With Fail, writes that touch owners or status stop.
 failurePolicy: Ignore
@@ -81,6 +84,65 @@ certificates:
 rbac:
   # The API groups in which owners may be looked up. One in any other is unknown, and its write is allowed.
   listApiGroups: ["*"]
+  # The owners that may be read by name, where listApiGroups has their group. A fresh read of any other is a list, which
+  # waits about 100 ms on a current etcd: add the kinds that own your volumes. This list replaces the default one.
+  getResources:
+    - pods
+    - persistentvolumeclaims
+    - replicationcontrollers
+    - daemonsets.apps
+    - deployments.apps
+    - replicasets.apps
+    - statefulsets.apps
+    - cronjobs.batch
+    - jobs.batch
+    - ingresses.networking.k8s.io
+    - gateways.gateway.networking.k8s.io
+    - postgresqls.acid.zalan.do
+    - configurations.apps.kubeblocks.io
+    - componentparameters.parameters.kubeblocks.io
+    - parameters.parameters.kubeblocks.io
+    - clickhouseinstallations.clickhouse.altinity.com
+    - clickhousekeeperinstallations.clickhouse-keeper.altinity.com
+    - clusters.cluster.x-k8s.io
+    - clusterclasses.cluster.x-k8s.io
+    - machinedeployments.cluster.x-k8s.io
+    - machinepools.cluster.x-k8s.io
+    - machines.cluster.x-k8s.io
+    - machinesets.cluster.x-k8s.io
+    - kubeadmconfigs.bootstrap.cluster.x-k8s.io
+    - kubeadmcontrolplanes.controlplane.cluster.x-k8s.io
+    - clusterresourcesets.addons.cluster.x-k8s.io
+    - certificaterequests.cert-manager.io
+    - certificates.cert-manager.io
+    - orders.acme.cert-manager.io
+    - cephclusters.ceph.rook.io
+    - datavolumes.cdi.kubevirt.io
+    - dataimportcrons.cdi.kubevirt.io
+    - virtualmachineinstances.kubevirt.io
+    - virtualmachines.kubevirt.io
+    - elasticsearches.elasticsearch.k8s.elastic.co
+    - clusterexternalsecrets.external-secrets.io
+    - externalsecrets.external-secrets.io
+    - mariadbs.k8s.mariadb.com
+    - kafkanodepools.kafka.strimzi.io
+    - kafkas.kafka.strimzi.io
+    - kafkausers.kafka.strimzi.io
+    - strimzipodsets.core.strimzi.io
+    - mongodbcommunity.mongodbcommunity.mongodb.com
+    - alertmanagers.monitoring.coreos.com
+    - prometheuses.monitoring.coreos.com
+    - thanosrulers.monitoring.coreos.com
+    - postgresclusters.postgres-operator.crunchydata.com
+    - backups.postgresql.cnpg.io
+    - clusters.postgresql.cnpg.io
+    - scheduledbackups.postgresql.cnpg.io
+    - perconaservermongodbs.psmdb.percona.com
+    - perconaservermysqls.ps.percona.com
+    - perconaxtradbclusterbackups.pxc.percona.com
+    - perconaxtradbclusters.pxc.percona.com
+    - rabbitmqclusters.rabbitmq.com
+    - containerstoragemodules.storage.dell.com
 
 # Keeps lookups out of the queue in which the writes that wait for them hold their seats.
 flowSchema:

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "policies/format/policy.h"
@@ -20,10 +21,8 @@ struct Breach {
 
 struct ClauseInput {
   const Write& write;
-
   Evidence& evidence;
-  const std::vector<BoundRule>&
-      matched;  // Every rule that applies to the object, so that repairs do not undo each other.
+  std::span<const BoundRule> matched;  // The rules that apply to the object, so that repairs do not undo each other.
 };
 
 // Each judges a rule that matches the write's object, and ignores the others' clauses. A result refers to the

@@ -16,7 +16,8 @@ struct ClauseReader {
 const std::vector<ClauseReader>& ownerClauseReaders();
 const std::vector<ClauseReader>& statusClauseReaders();
 
-// Both kinds of policy have this one, each for its own built-in rules.
+// Both kinds of policy have these two, each for its own built-in rules.
 Clause readRaise(const Field& field, bool isAboutStatus);
+Clause readLower(const Field& field, bool isAboutStatus);
 
 }  // namespace ownerguard

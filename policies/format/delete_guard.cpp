@@ -3,17 +3,26 @@
 #include <algorithm>
 
 #include "policies/format/breach.h"
+#include "policies/graph/deletion.h"
 
 namespace ownerguard {
 
 std::optional<Breach> findDeleteBreach(const PolicyRule& rule, const ClauseInput& input) {
   const Write& write = input.write;
   const auto* const guard = std::get_if<GuardDelete>(&rule.clause);
-  // Orphaning spares the object's own dependents. It does not spare those of a CRD's custom resources.
-  if (guard == nullptr || (!guard->ownedBy && write.orphansDependents())) {
+  if (guard == nullptr) {
     return {};
   }
-  ListQuery query{{guard->dependents.group, "", guard->dependents.kind}, write.ns, guard->selector};
+  StoredObject target = readStoredObject(write.apiVersion(), write.kind.kind, write.oldObject);
+  target.ns = write.ns;
+  const Cascade cascade = write.requestedCascade().value_or(defaultCascade(target));
+  // Orphaning spares the object's own dependents. It does not spare those of a CRD's custom resources.
+  if (!guard->ownedBy && cascade == Cascade::orphan) {
+    return {};
+  }
+  const bool isAboutContents = guard->ownedBy && write.kind == GroupKind{"", "Namespace"};
+  ListQuery query{
+      {guard->dependents.group, "", guard->dependents.kind}, isAboutContents ? write.name : write.ns, guard->selector};
   for (const auto& [key, pattern] : guard->labels) {
     const auto value = pattern.name(write.oldObject);
     if (!value || !isLabelValue(*value)) {
@@ -24,8 +33,10 @@ std::optional<Breach> findDeleteBreach(const PolicyRule& rule, const ClauseInput
   const auto isGuardedOwner = [&](const OwnerReference& owner) {
     return guard->ownedBy ? owner.is(*guard->ownedBy) : owner.uid == write.uid();
   };
+  Deletion deletion(input.evidence, target, cascade, isGuardedOwner);
   const ObjectAnswer answer = input.evidence.findAny(query, [&](const StoredObject& dependent) {
-    return !dependent.terminating && std::ranges::any_of(dependent.owners, isGuardedOwner);
+    return !dependent.terminating && std::ranges::any_of(dependent.owners, isGuardedOwner) &&
+           (isAboutContents || deletion.fateOf(deletion.add(dependent)) == Fate::deleted);
   });
   if (!answer.object) {
     return {};

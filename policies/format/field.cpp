@@ -25,8 +25,8 @@ std::vector<Field> Field::documents(const Source& source) {
 
 std::string Field::location() const { return fmt::format("{}:{}", file_, line_); }
 
-void Field::fail(std::string_view cause) const {
-  throw InputError(fmt::format("{}: {}{}{}", location(), path_, path_.empty() ? "" : ": ", cause));
+std::string Field::describe(std::string_view cause) const {
+  return fmt::format("{}: {}{}{}", location(), path_, path_.empty() ? "" : ": ", cause);
 }
 
 void Field::expect(Value::Type type, std::string_view description) const {
@@ -44,7 +44,7 @@ void Field::allowKeys(const std::vector<std::string_view>& keys) const {
   for (const YamlNode::Entry& entry : node_->entries) {
     if (std::ranges::count(keys, entry.key) == 0) {
       Field(node_, file_, entry.line, path_)
-          .fail(fmt::format("unknown key {}; the nearest valid key is \"{}\" (of {})", inQuotes(entry.key),
+          .fail(fmt::format("unknown key {}; the nearest valid key is \"{}\" (of {})", inQuotes(escaped(entry.key)),
                             nearest(entry.key, keys), listed(keys)));
     }
   }
@@ -103,7 +103,7 @@ std::string Field::text() const {
 std::size_t Field::choice(const std::vector<std::string_view>& choices) const {
   const auto found = std::ranges::find(choices, text());
   if (found == choices.end()) {
-    fail(fmt::format("{} is not one of {}", inQuotes(text()), listed(choices)));
+    fail(fmt::format("{} is not one of {}", inQuotes(escaped(text())), listed(choices)));
   }
   return found - choices.begin();
 }

@@ -24,7 +24,9 @@ class Field {
   const YamlNode& node() const { return *node_; }
   const std::string& file() const { return file_; }
   std::string location() const;
-  [[noreturn]] void fail(std::string_view cause) const;
+  // The cause, after the file, the line and the path.
+  std::string describe(std::string_view cause) const;
+  [[noreturn]] void fail(std::string_view cause) const { throw InputError(describe(cause)); }
 
   // Refuses any other key, and names the nearest valid one.
   void allowKeys(const std::vector<std::string_view>& keys) const;
@@ -44,6 +46,7 @@ class Field {
   // These two take the booleans that Helm makes of `on` and `off` as well as the words.
   bool boolean() const;
   Mode mode() const;
+  bool isTrue() const { return isSet() && boolean(); }
   // Names that may end in `*`.
   std::vector<std::string> patterns() const;
 

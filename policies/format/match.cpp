@@ -7,7 +7,22 @@
 namespace ownerguard {
 namespace {
 
+std::string readGroup(const Field& field) {
+  if (!field.isSet()) {
+    field.fail(R"(is required; the core group is "")");
+  }
+  std::string group = field.text();
+  if (!group.empty() && (!isDnsSubdomain(group) || group == "v1" || group == "core")) {
+    field.fail(inQuotes(group) + R"( is not an API group; leave out the version, and write "" for core)");
+  }
+  return group;
+}
+
 Match::Kind readKindEntry(const Field& field) {
+  if (field.isMap() && field["kind"].node().text == "*") {
+    field.allowKeys({"group", "kind"});
+    return {{field["group"].node().text == "*" ? "*" : readGroup(field["group"]), "*"}, ""};
+  }
   Match::Kind kind{readGroupKind(field, {"resource"}), field["resource"].textOr("")};
   if (field["resource"].isSet() && !isDnsLabel(kind.resource)) {
     field["resource"].fail("expected the kind's plural in lower case, such as deployments");
@@ -17,8 +32,7 @@ Match::Kind readKindEntry(const Field& field) {
 
 bool readsSecretData(const Path& path) {
   const std::vector<std::string> keys = path.leadingKeys();
-  return keys.front() == "data" || keys.front() == "stringData" ||
-         keys.back() == "kubectl.kubernetes.io/last-applied-configuration";
+  return keys.front() == "data" || keys.front() == "stringData" || path.hasKey(kLastAppliedAnnotation);
 }
 
 }  // namespace
@@ -26,36 +40,37 @@ bool readsSecretData(const Path& path) {
 GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherKeys) {
   otherKeys.insert(otherKeys.end(), {"group", "kind"});
   field.allowKeys(otherKeys);
-  if (!field["group"].isSet()) {
-    field["group"].fail(R"(is required; the core group is "")");
-  }
-  GroupKind result{field["group"].text(), field.required("kind").text()};
-  if (!result.group.empty() && (!isDnsSubdomain(result.group) || result.group == "v1" || result.group == "core")) {
-    field["group"].fail(inQuotes(result.group) +
-                        R"( is not an API group; leave out the version, and write "" for core)");
-  }
-  if (!isDnsLabel(lowerCase(result.kind)) || result.kind.front() < 'A' || result.kind.front() > 'Z') {
+  GroupKind result{readGroup(field["group"]), field.required("kind").text()};
+  // A custom resource's kind may start in lower case, unlike Kubernetes' own.
+  const char first = isDnsLabel(lowerCase(result.kind)) ? result.kind.front() : '0';
+  if (first < 'A' || (first > 'Z' && matchesAny(builtInGroups(), result.group))) {
     field["kind"].fail(inQuotes(result.kind) + " is not a kind; write it as in a manifest, such as ConfigMap");
   }
   return result;
 }
 
 Match Match::read(const Field& field) {
-  field.allowKeys({"kinds", "namespaces", "selector", "when"});
+  field.allowKeys({"kinds", "namespaces", "selector", "when", "users"});
   Match match{field.required("kinds").each(readKindEntry), field["namespaces"].patterns(),
-              readSelector(field["selector"]), field["when"].each(Predicate::read)};
+              readSelector(field["selector"]), field["when"].each(Predicate::read), field["users"].patterns()};
   if (field["namespaces"].isSet() && match.namespaces.empty()) {
     field["namespaces"].fail("the list is empty; leave it out to match every namespace");
+  }
+  if (field["users"].isSet() && match.users.empty()) {
+    field["users"].fail("the list is empty; leave it out to match every writer");
   }
   return match;
 }
 
-bool Match::hasKind(const GroupKind& kind) const { return std::ranges::count(kinds, kind, &Kind::name) > 0; }
+bool Match::hasKind(const GroupKind& kind) const {
+  return std::ranges::any_of(kinds, [&](const Kind& entry) { return entry.covers(kind); });
+}
 
 bool Match::matches(const Write& write, Value object) const {
   const auto holds = [&](const Predicate& predicate) { return predicate.test(object) == Predicate::Result::holds; };
   return object.isSet() && hasKind(write.kind) && (namespaces.empty() || matchesAny(namespaces, write.ns)) &&
-         selector.selects(object) && std::ranges::all_of(when, holds);
+         (users.empty() || matchesAny(users, write.user.name)) && selector.selects(object) &&
+         std::ranges::all_of(when, holds);
 }
 
 Template Match::readTemplate(const Field& field) const {

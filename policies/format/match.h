@@ -13,14 +13,20 @@ namespace ownerguard {
 // The objects that one rule of a policy is about.
 struct Match {
   struct Kind {
-    GroupKind name;
+    GroupKind name;        // The kind may be `*`, and then the group too.
     std::string resource;  // Optional. It narrows the registration for DELETE.
+
+    bool isWildcard() const { return name.kind == "*"; }
+    bool covers(const GroupKind& kind) const {
+      return isWildcard() ? name.group == "*" || name.group == kind.group : name == kind;
+    }
   };
 
   std::vector<Kind> kinds{};
   std::vector<std::string> namespaces{};
   Selector selector{};
   std::vector<Predicate> when{};
+  std::vector<std::string> users{};
 
   static Match read(const Field& field);
 

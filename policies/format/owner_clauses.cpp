@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "policies/format/breach.h"
+#include "policies/graph/ancestors.h"
 #include "policies/model/text.h"
 
 namespace ownerguard {
@@ -74,11 +75,15 @@ Candidate findCandidate(const NamedObject& named, const ClauseInput& input) {
   }
   OwnerReference controller = answer.object->self;
   controller.controller = true;
-  // Owning its own owner would make the deletion of either take both.
-  const std::string_view uid = input.write.uid();
-  const bool circular = controller.uid == uid || holds(answer.object->owners, uid);
-  if (circular || !isPermitted(controller, input)) {
+  if (!isPermitted(controller, input)) {
     return refuse(Repair::Outcome::impossible, subject + " may not control this object");
+  }
+  const AncestorSearch cycle = findCycleThrough(*answer.object, input.write, input.evidence);
+  if (cycle.through) {
+    return refuse(Repair::Outcome::impossible, subject + " may not control this object, as it depends on it");
+  }
+  if (!cycle.isComplete) {
+    return refuse(Repair::Outcome::undecided, "the owners of " + subject + " could not all be read");
   }
   return {controller};
 }
@@ -196,8 +201,7 @@ bool concerns(const Clause& clause, const Owners& owners) {
   }
   const auto* const supersedes = std::get_if<Supersedes>(&clause);
   return std::ranges::any_of(owners, [&](const OwnerReference& owner) {
-    return forbids(clause, owner) || std::holds_alternative<Raise>(clause) ||
-           (supersedes != nullptr && owner.is(supersedes->over));
+    return forbids(clause, owner) || changesModes(clause) || (supersedes != nullptr && owner.is(supersedes->over));
   });
 }
 

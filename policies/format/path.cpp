@@ -45,6 +45,17 @@ std::optional<std::string> takeQuoted(std::string_view& text) {
   return taken;
 }
 
+// kubectl keeps a copy of the whole object under one annotation, a Secret's data included.
+std::vector<Value> itemsOrValues(Value value) {
+  std::vector<Value> items = value.items();
+  value.forEachMember([&](std::string_view key, Value member) {
+    if (key != kLastAppliedAnnotation) {
+      items.push_back(member);
+    }
+  });
+  return items;
+}
+
 }  // namespace
 
 Path::Step Path::consumeBrackets(std::string_view& text) {
@@ -95,7 +106,7 @@ std::optional<std::vector<Value>> Path::select(Value root) const {
   for (const Step& step : steps_) {
     std::vector<Value> next;
     for (const Value value : values) {
-      if (value.isSet() && (step.kind == Step::Kind::key ? !value.isMap() : !value.isList())) {
+      if (value.isSet() && !value.isMap() && (step.kind == Step::Kind::key || !value.isList())) {
         return {};
       }
       if (step.kind == Step::Kind::key) {
@@ -103,7 +114,7 @@ std::optional<std::vector<Value>> Path::select(Value root) const {
         continue;
       }
       const std::size_t before = next.size();
-      for (const Value item : value.items()) {
+      for (const Value item : itemsOrValues(value)) {
         if (step.kind == Step::Kind::itemWhere && !item.isMap()) {
           return {};
         }
@@ -123,6 +134,8 @@ std::optional<std::vector<Value>> Path::select(Value root) const {
 }
 
 bool Path::hasWildcard() const { return std::ranges::count(steps_, Step::Kind::everyItem, &Step::kind) > 0; }
+
+bool Path::hasKey(std::string_view key) const { return std::ranges::count(steps_, key, &Step::key) > 0; }
 
 std::vector<std::string> Path::leadingKeys() const {
   std::vector<std::string> keys;

@@ -9,7 +9,10 @@
 
 namespace ownerguard {
 
-// A way into an object: `a.b`, `labels["x.y/z"]`, `items[*]`, `conditions[type=Ready]`.
+inline constexpr std::string_view kLastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration";
+
+// A way into an object: `a.b`, `labels["x.y/z"]`, `items[*]`, `conditions[type=Ready]`. The last two take a map's
+// values as they take a list's items.
 class Path {
  public:
   // Throws InputError.
@@ -23,6 +26,7 @@ class Path {
 
   const std::string& text() const { return text_; }
   bool hasWildcard() const;
+  bool hasKey(std::string_view key) const;
   // The keys before the first step into a list. What they lead to holds all that the path can read.
   std::vector<std::string> leadingKeys() const;
   bool isOnlyKeys() const { return leadingKeys().size() == steps_.size(); }

@@ -24,12 +24,14 @@ PolicyRule readRule(const Field& field, const std::vector<ClauseReader>& readers
     message = match.readTemplate(field["message"]);
   }
   const bool warnOnly = field["warnOnly"].isSet() && field["warnOnly"].boolean();
-  return {std::move(match), std::move(clause), std::move(message), warnOnly ? Severity::mild : Severity::full};
+  return {std::move(match), std::move(clause), std::move(message), warnOnly ? Severity::mild : Severity::full, field};
 }
 
 std::string readName(const Field& metadata) {
-  metadata.allowKeys({"name", "labels", "annotations"});
-  // Tools such as Helm and Kustomize add these, and they mean nothing here.
+  // Helm, Kustomize and the API server add the others, and they mean nothing here.
+  metadata.allowKeys({"name", "labels", "annotations", "namespace", "generateName", "selfLink", "uid",
+                      "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
+                      "deletionGracePeriodSeconds", "ownerReferences", "finalizers", "managedFields"});
   metadata["labels"].entries();
   metadata["annotations"].entries();
   const Field field = metadata.required("name");
@@ -46,7 +48,7 @@ std::string readName(const Field& metadata) {
 
 Policy readPolicy(const Field& document) {
   const bool isAboutStatus = readKind(document, {"OwnerPolicy", "StatusPolicy"}) == 1;
-  document.allowKeys({"apiVersion", "kind", "metadata", "spec"});
+  document.allowKeys({"apiVersion", "kind", "metadata", "spec", "status"});
   Policy policy{
       .name = readName(document.required("metadata")), .location = document.location(), .isAboutStatus = isAboutStatus};
 
@@ -65,9 +67,8 @@ Policy readPolicy(const Field& document) {
   return policy;
 }
 
-}  // namespace
-
-Clause readRaise(const Field& field, bool isAboutStatus) {
+template <typename ReadMode>
+std::map<std::string, Mode, std::less<>> readModes(const Field& field, bool isAboutStatus, ReadMode readMode) {
   std::vector<std::string_view> names;
   for (const Rule* const rule : builtInRules()) {
     if (rule->isAboutStatus() == isAboutStatus) {
@@ -75,14 +76,31 @@ Clause readRaise(const Field& field, bool isAboutStatus) {
     }
   }
   field.allowKeys(names);
-  Raise clause;
+  std::map<std::string, Mode, std::less<>> modes;
   for (const auto& [name, mode] : field.entries()) {
-    clause.modes[name] = mode.choice({"warn", "deny"}) == 0 ? Mode::warn : Mode::deny;
+    modes[name] = readMode(mode);
   }
-  if (clause.modes.empty()) {
+  if (modes.empty()) {
     field.fail("names no rule");
   }
-  return clause;
+  return modes;
+}
+
+}  // namespace
+
+Clause readRaise(const Field& field, bool isAboutStatus) {
+  return Raise{readModes(field, isAboutStatus, [](const Field& mode) {
+    return mode.choice({"warn", "deny"}) == 0 ? Mode::warn : Mode::deny;
+  })};
+}
+
+Clause readLower(const Field& field, bool isAboutStatus) {
+  return Lower{readModes(field, isAboutStatus, [](const Field& mode) {
+    if (mode.mode() == Mode::deny) {
+      mode.fail("expected off, audit or warn");
+    }
+    return mode.mode();
+  })};
 }
 
 bool Exemption::covers(const User& user) const {
@@ -96,16 +114,29 @@ bool Policy::hasRepairableRule() const {
 
 bool isTestDocument(const Field& document) { return readKind(document, {"Test", "OwnerPolicy", "StatusPolicy"}) == 0; }
 
-std::vector<Policy> loadPolicies(const Source& source) {
+std::vector<Field> policyDocuments(const Source& source) {
   const std::vector<Field> documents = Field::documents(source);
-  std::vector<Policy> policies;
+  if (documents.empty()) {
+    throw InputError(source.name + ":1: the file holds no policy");
+  }
+  std::vector<Field> unwrapped;
   for (const Field& document : documents) {
+    if (document.isMap() && matchesAny({"List", "OwnerPolicyList", "StatusPolicyList"}, document["kind"].node().text)) {
+      document.allowKeys({"apiVersion", "kind", "metadata", "items"});
+      std::ranges::copy(document["items"].items(), std::back_inserter(unwrapped));
+    } else {
+      unwrapped.push_back(document);
+    }
+  }
+  return unwrapped;
+}
+
+std::vector<Policy> loadPolicies(const Source& source) {
+  std::vector<Policy> policies;
+  for (const Field& document : policyDocuments(source)) {
     if (!isTestDocument(document)) {
       policies.push_back(readPolicy(document));
     }
-  }
-  if (documents.empty()) {
-    throw InputError(source.name + ":1: the file holds no policy");
   }
   return policies;
 }

@@ -73,9 +73,17 @@ struct Raise {
   std::map<std::string, Mode, std::less<>> modes;  // By the built-in rule's name.
 };
 
+struct Lower {
+  std::map<std::string, Mode, std::less<>> modes;
+};
+
 // What one rule demands. docs/policies.md describes each.
 using Clause = std::variant<Forbid, OnlyControllers, Required, Supersedes, AllowHandover, GuardDelete, Require, Related,
-                            Transitions, KeepConditions, Raise>;
+                            Transitions, KeepConditions, Raise, Lower>;
+
+inline bool changesModes(const Clause& clause) {
+  return std::holds_alternative<Raise>(clause) || std::holds_alternative<Lower>(clause);
+}
 
 inline bool isRepairable(const Clause& clause) {
   return std::holds_alternative<Forbid>(clause) || std::holds_alternative<Required>(clause) ||
@@ -87,6 +95,10 @@ struct PolicyRule {
   Clause clause;
   std::optional<Template> message;
   Severity severity;
+  Field source;
+
+  // Whether it may read more of an object than built-in rules do.
+  bool readsAnyField() const { return !changesModes(clause) || !match.when.empty(); }
 };
 
 // Writers that something does not apply to. Each name may end in `*`.
@@ -101,13 +113,17 @@ struct Policy {
   std::string name{};
   std::string description{};
   std::string location{};  // File and line.
+  bool isPack = false;
   bool isAboutStatus = false;
   Mode mode = Mode::warn;
   bool repair = false;
+  bool isRepairSuspended = false;  // It was asked for, but the policy only audits.
   Exemption exempt{};
   std::vector<PolicyRule> rules{};
 
   bool hasRepairableRule() const;
+  // One that only audits repairs nothing, and has no bearing on any other rule or policy.
+  bool isEnforced() const { return mode >= Mode::warn; }
 };
 
 // A rule, and the policy that gives it its name and mode.
@@ -115,6 +131,9 @@ struct BoundRule {
   const Policy* policy;
   const PolicyRule* rule;
 };
+
+// The documents of a file, with lists unwrapped as `kubectl get` prints them.
+std::vector<Field> policyDocuments(const Source& source);
 
 // Checks that the document is a policy or a Test, and says which. The two may share a file or a directory.
 bool isTestDocument(const Field& document);

@@ -59,6 +59,7 @@ const std::vector<ClauseReader>& ownerClauseReaders() {
       {"allowHandover", readAllowHandover},
       {"guardDelete", readGuardDelete},
       {"raise", [](const Field& field, const Match&) { return readRaise(field, false); }},
+      {"lower", [](const Field& field, const Match&) { return readLower(field, false); }},
   };
   return readers;
 }

@@ -66,6 +66,7 @@ const std::vector<ClauseReader>& statusClauseReaders() {
       {"transitions", readTransitions},
       {"keepConditions", readKeepConditions},
       {"raise", [](const Field& field, const Match&) { return readRaise(field, true); }},
+      {"lower", [](const Field& field, const Match&) { return readLower(field, true); }},
   };
   return readers;
 }

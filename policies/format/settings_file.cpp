@@ -13,13 +13,26 @@ std::string readApiGroup(const Field& field) {
   return group;
 }
 
+GroupResource readGuardedResource(const Field& field, const Scope& scope) {
+  const std::string text = field.text();
+  const std::size_t dot = text.find('.');
+  if (!isDnsSubdomain(text)) {
+    field.fail(inQuotes(text) + " is not a resource; write its plural and its group, such as statefulsets.apps");
+  }
+  GroupResource resource{dot == std::string::npos ? "" : text.substr(dot + 1), text.substr(0, dot), field.location()};
+  if (!scope.hasGroup(resource.group)) {
+    field.fail("its group is not among apiGroups");
+  }
+  return resource;
+}
+
 void readExemptions(const Field& field, Scope& scope) {
   field.allowKeys({"namespaces", "users", "groups"});
   scope.exemptWriters = {field["users"].patterns(), field["groups"].patterns()};
   scope.exemptNamespaces = field["namespaces"].patterns();
   for (const Field& item : field["namespaces"].items()) {
     const std::string pattern = item.text();
-    if (!isDnsLabel(pattern.ends_with('*') ? pattern.substr(0, pattern.size() - 1) + 'x' : pattern)) {
+    if (!isNamespacePattern(pattern)) {
       item.fail(inQuotes(pattern) + " is not a namespace");
     }
   }
@@ -55,7 +68,7 @@ SettingsFile loadSettings(const Source& source) {
     documents[1].fail("a settings file holds one document; put policies in files of their own");
   }
   document.allowKeys({"apiVersion", "kind", "observe", "strict", "modes", "repairs", "policies", "restoreUsers",
-                      "exempt", "apiGroups"});
+                      "exempt", "apiGroups", "guardedResources"});
 
   SettingsFile file{readSettings(document)};
   Settings& settings = file.settings;
@@ -68,6 +81,8 @@ SettingsFile loadSettings(const Source& source) {
   if (matchesAny(settings.scope.apiGroups, "*")) {
     settings.scope.apiGroups.clear();
   }
+  settings.scope.resources =
+      document["guardedResources"].each([&](const Field& item) { return readGuardedResource(item, settings.scope); });
   return file;
 }
 

@@ -6,7 +6,9 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cctype>
 #include <map>
 #include <set>
 #include <sstream>
@@ -44,20 +46,27 @@ std::string withEscapesMended(const std::string& text) {
   return mended;
 }
 
-// yaml-cpp's messages name its own state. This names the likely cause, where the line shows one.
-std::string causeOf(const YAML::Exception& error, const std::string& text) {
-  std::istringstream lines(text);
+// A parser often notices a mistake one line late, so this shows the line before it too. Errors end up in CI logs: from
+// the first field that may hold a Secret's data, letters and digits are hidden.
+std::string excerptAt(int number, const Source& source) {
+  const bool mayHoldSecrets = source.text.find("Secret") != std::string::npos;
+  bool isHidden = source.isSecret;
+  std::istringstream lines(source.text);
+  std::string excerpt;
   std::string line;
-  for (int number = 0; number <= error.mark.line && std::getline(lines, line);) {
-    ++number;
+  for (int current = 1; current <= number && std::getline(lines, line); ++current) {
+    const auto has = [&](std::string_view part) { return (' ' + line).find(part) != std::string::npos; };
+    isHidden = isHidden || (mayHoldSecrets &&
+                            std::ranges::any_of(std::array{" data", "\"data", "{data", ",data", "stringData"}, has));
+    if (line.ends_with('\r')) {
+      line.pop_back();
+    }
+    if (current >= number - 1 && !line.empty()) {
+      std::ranges::replace_if(line, [&](unsigned char letter) { return isHidden && std::isalnum(letter) != 0; }, '*');
+      excerpt += fmt::format("\n{:6} | {}", current, printable(escaped(line), 160));
+    }
   }
-  if (line.find('\t') < line.find_first_not_of(" \t")) {
-    return "the line is indented with a tab";
-  }
-  if (line.find("\xc2\xa0") != std::string::npos) {
-    return "the line holds a no-break space";
-  }
-  return error.msg == YAML::ErrorMsg::DOC_IN_SCALAR ? "a quote above is never closed" : printable(error.msg, 200);
+  return excerpt;
 }
 
 class TreeBuilder : public YAML::EventHandler {
@@ -70,10 +79,14 @@ class TreeBuilder : public YAML::EventHandler {
     throw InputError(fmt::format("{}:{}: {}", source_.name, line, cause));
   }
 
+  [[noreturn]] void failOnSyntax(int line, std::string_view cause) const {
+    fail(line, fmt::format("not valid YAML: {}{}", cause, excerptAt(line, source_)));
+  }
+
   void OnDocumentStart(const YAML::Mark& mark) override {
     // On some stray characters yaml-cpp reports empty documents for ever, without moving on.
     if (mark.pos == documentStart_) {
-      fail(mark.line + 1, "not valid YAML: unexpected character");
+      failOnSyntax(mark.line + 1, "unexpected character");
     }
     documentStart_ = mark.pos;
     anchors_.clear();
@@ -83,7 +96,7 @@ class TreeBuilder : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     // yaml-cpp takes a stray word in a map for a key, and puts its missing value in the same place.
     if (mark.pos == lastScalar_ && !open_.empty() && open_.back().isBlockMap && open_.back().children.size() % 2 == 1) {
-      fail(mark.line + 1, "not valid YAML: expected key: value");
+      failOnSyntax(mark.line + 1, "expected key: value");
     }
     add({std::make_shared<YamlNode>(YamlNode{.line = mark.line + 1})}, anchor);
   }
@@ -221,7 +234,9 @@ std::vector<std::shared_ptr<const YamlNode>> parseYaml(const Source& source) {
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
-    builder.fail(error.mark.line + 1, "not valid YAML: " + causeOf(error, source.text));
+    builder.failOnSyntax(error.mark.line + 1, error.msg == YAML::ErrorMsg::DOC_IN_SCALAR
+                                                  ? "a quote above is never closed"
+                                                  : printable(error.msg, 200));
   }
   return std::move(builder.documents);
 }

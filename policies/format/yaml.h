@@ -13,6 +13,7 @@ namespace ownerguard {
 struct Source {
   std::string name;
   std::string text;
+  bool isSecret = false;  // Errors hide the letters and digits of its lines.
 
   bool operator==(const Source&) const = default;
 };

@@ -20,6 +20,7 @@ class ConditionsByType {
 
   explicit ConditionsByType(Value list);
 
+  Value list() const { return list_; }
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
   // Null where there is none.
@@ -27,6 +28,7 @@ class ConditionsByType {
   bool contains(std::string_view type) const { return find(type) != nullptr; }
 
  private:
+  Value list_;
   std::vector<Entry> entries_;
 };
 
@@ -35,6 +37,7 @@ struct ConditionList {
   std::string path;
   ConditionsByType before;
   ConditionsByType after;
+  bool isEmbedded;  // It belongs to a copy of another object.
 };
 
 // One condition that both statuses hold exactly once, and that differs.
@@ -43,14 +46,17 @@ struct ConditionChange {
   std::string_view type;
   Value before;
   Value after;
+  bool isEmbedded = false;
 
+  bool rewindsTime() const;
+  bool rewindsGeneration() const;
   // Such as `status.conditions[type=Ready]`.
   std::string path() const;
 };
 
 // The conditions of a status write, found when they are first asked for. It finds lists at any depth. Where a list sits
 // in an entry of another list, as with Gateway API's parents, entries are paired by what identifies them and never by
-// position.
+// position. A status that embeds another object's is compared only with an earlier copy that has the same UID.
 class StatusConditions {
  public:
   StatusConditions(Value oldObject, Value object) : oldObject_(oldObject), object_(object) {}
@@ -58,6 +64,8 @@ class StatusConditions {
   StatusConditions& operator=(const StatusConditions&) = delete;
 
   const std::vector<ConditionList>& lists();
+  // Without mirrors: a condition that copies another of its list, message included, goes back whenever its source
+  // changes.
   const std::vector<ConditionChange>& changes();
 
  private:

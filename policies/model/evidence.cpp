@@ -27,6 +27,7 @@ const KindAnswer& Evidence::kind(const KindQuery& query, const std::string& name
   if (entry->second.presence == Presence::unknown && unanswered_.emplace(query, name).second) {
     count(Presence::unknown, {query.kind, name, entry->second.why});
   }
+  doubt(entry->second.presence, query.kind, name);
   return entry->second;
 }
 
@@ -52,8 +53,9 @@ std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries
   }
   std::vector<ObjectAnswer> answers;
   answers.reserve(queries.size());
-  for (const ObjectAnswer* const answer : wanted) {
-    answers.push_back(*answer);
+  for (std::size_t index = 0; index < queries.size(); ++index) {
+    doubt(wanted[index]->presence, queries[index].kind.kind, queries[index].name);
+    answers.push_back(*wanted[index]);
   }
   return answers;
 }
@@ -61,6 +63,7 @@ std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries
 ObjectAnswer Evidence::findAny(const ListQuery& query, const ObjectTest& test) {
   ObjectAnswer answer = lookup_.findAny(query, test);
   count(answer.presence, {query.kind.kind, "", answer.why});
+  doubt(answer.presence, query.kind.kind, "");
   return answer;
 }
 
@@ -117,6 +120,12 @@ ObjectAnswer Evidence::findNamed(const GroupKind& target, const std::string& ns,
     return {Presence::absent};
   }
   return find({{query, ns, name, "", Freshness::fresh, whole}}).front();
+}
+
+void Evidence::doubt(Presence presence, const std::string& kind, const std::string& name) {
+  if (presence == Presence::unknown && !doubt_) {
+    doubt_ = {kind, name, ""};
+  }
 }
 
 void Evidence::count(Presence presence, UnknownLookup ifUnknown) {

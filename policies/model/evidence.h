@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "policies/model/lookup.h"
@@ -64,16 +65,22 @@ class Evidence {
   // The object that a policy names beside a dependent in `ns`, from a fresh read.
   ObjectAnswer findNamed(const GroupKind& target, const std::string& ns, const std::string& name, bool whole = false);
 
+  // The first question that was put since the last call and has no answer, even if it had been put before.
+  std::optional<UnknownLookup> takeDoubt() { return std::exchange(doubt_, std::nullopt); }
+  bool hasDoubt() const { return doubt_.has_value(); }
+
   const LookupTally& tally() const { return tally_; }
 
  private:
   void count(Presence presence, UnknownLookup ifUnknown);
+  void doubt(Presence presence, const std::string& kind, const std::string& name);
 
   Lookup& lookup_;
   std::map<KindQuery, KindAnswer> kinds_;
   std::map<ObjectQuery, ObjectAnswer> objects_;
   std::set<std::pair<KindQuery, std::string>> unanswered_;
   std::optional<Presence> permission_;
+  std::optional<UnknownLookup> doubt_;
   LookupTally tally_;
 };
 

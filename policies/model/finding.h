@@ -24,8 +24,10 @@ enum class Severity {
 
 // What a rule or a policy found. It knows nothing of modes.
 struct Fault {
-  std::string message;
+  std::string message{};  // Empty where nothing is certain.
   Severity severity = Severity::full;
+  // How severe it would be if the lookups that had no answer went against the write, where that is worse.
+  std::optional<Severity> atWorst{};
 };
 
 // A fault or a repair, with the mode that the engine applied to it.

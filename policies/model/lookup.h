@@ -35,6 +35,9 @@ struct KindAnswer {
   std::string why{};  // For an unknown answer.
   bool namespaced = false;
   bool hasStatusSubresource = false;
+  // These two are empty where they are not known.
+  std::string plural{};
+  std::string spelling{};  // Of the kind, which may have been asked for in lower case.
 };
 
 struct StoredObject {
@@ -42,7 +45,19 @@ struct StoredObject {
   bool terminating = false;
   Owners owners{};
   Document content{};  // Only where the query asked for the whole object.
+  std::string ns{};    // Empty for a cluster-scoped one.
+  std::vector<std::string> finalizers{};
 };
+
+// The items of a list do not say their apiVersion and kind.
+inline StoredObject readStoredObject(const std::string& apiVersion, const std::string& kind, Value object) {
+  const Value metadata = object["metadata"];
+  return {.self = {apiVersion, kind, metadata["name"].string(), metadata["uid"].string()},
+          .terminating = metadata["deletionTimestamp"].isSet(),
+          .owners = readOwners(object),
+          .ns = metadata["namespace"].string(),
+          .finalizers = metadata["finalizers"].strings()};
+}
 
 struct ObjectQuery {
   KindQuery kind{};

@@ -160,24 +160,43 @@ std::string_view statusWriter(const Write& write) {
   return first < entries.size() ? entries[first]["manager"].text() : "";
 }
 
-std::string lastStatusWriter(Value object) {
-  std::string_view latest;
-  std::vector<std::string> managers;
-  for (const Value entry : object["metadata"]["managedFields"].items()) {
-    // The API server prints these times in UTC, so they sort as text.
-    const std::string_view time = entry["time"].text();
-    if (!entry["fieldsV1"]["f:status"].isMap() || time < latest) {
-      continue;
-    }
-    if (time > latest) {
-      managers.clear();
-      latest = time;
-    }
-    if (managers.size() < 3) {
-      managers.push_back(inQuotes(entry["manager"].text()));
-    }
+std::string LastWriters::describe() const {
+  std::vector<std::string> names = others;
+  if (includeTheWriter) {
+    names.emplace_back("its own earlier write");
   }
-  return managers.empty() ? "another writer" : join(managers, " or ");
+  return names.empty() ? "another writer" : join(names, " or ");
+}
+
+LastWriters lastWriters(const Write& write) {
+  const std::vector<Value> entries = write.oldObject["metadata"]["managedFields"].items();
+  // The API server prints these times in UTC, so they sort as text.
+  std::string_view latest;
+  for (const Value entry : entries) {
+    latest = std::max(latest, entry["time"].text());
+  }
+  const auto managersAt = [&](std::string_view time, std::vector<std::string_view>& managers) {
+    for (const Value entry : entries) {
+      const std::string_view manager = entry["manager"].text();
+      if (entry["time"].text() == time && managers.size() < 3 && std::ranges::count(managers, manager) == 0) {
+        managers.push_back(manager);
+      }
+    }
+  };
+  std::vector<std::string_view> managers;
+  managersAt(latest, managers);
+  const std::string_view writer = managers.empty() ? "" : statusWriter(write);
+  const bool wroteLast = std::erase(managers, writer) > 0;
+  const bool specHasChanged = write.object["metadata"]["generation"] != write.oldObject["metadata"]["generation"];
+  const bool isAlone = managers.empty();
+  // A write through /scale, as an autoscaler's is, leaves no time.
+  if (specHasChanged || isAlone) {
+    managersAt("", managers);
+    std::erase(managers, writer);
+  }
+  LastWriters result{.includeTheWriter = wroteLast && isAlone && (!specHasChanged || managers.empty())};
+  std::ranges::transform(managers, std::back_inserter(result.others), inQuotes);
+  return result;
 }
 
 }  // namespace ownerguard

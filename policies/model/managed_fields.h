@@ -9,9 +9,15 @@
 
 namespace ownerguard {
 
-// The field manager that last wrote the object's status, for messages. Times have whole seconds, so it may name
-// several; it says "another writer" where the object keeps no managedFields.
-std::string lastStatusWriter(Value object);
+// Who overtook a stale write: the field managers that last wrote any field of the stored object, the spec included.
+// Times have whole seconds, so there may be several. There are none where the object keeps no managedFields.
+struct LastWriters {
+  std::vector<std::string> others{};  // In quotes.
+  bool includeTheWriter = false;      // Only where no other is sure to have written as late.
+
+  std::string describe() const;
+};
+LastWriters lastWriters(const Write& write);
 
 // The field manager of a status write, or "" if it cannot be told. Most clients name none, and reviews carry no
 // User-Agent; but managedFields are computed before admission, so the writer is whoever owns a field that changed.

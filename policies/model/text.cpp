@@ -81,6 +81,16 @@ std::string printable(std::string_view text, std::size_t limit) {
 
 std::string inQuotes(std::string_view text) { return '"' + printable(text) + '"'; }
 
+std::string escaped(std::string_view text) {
+  const std::string literal = fmt::format("{:?}", text);
+  std::string shown;
+  for (std::size_t index = 1; index + 1 < literal.size(); ++index) {
+    const bool isVisible = literal[index] == '\\' && (literal[index + 1] == '"' || literal[index + 1] == '\\');
+    shown += literal[isVisible ? ++index : index];
+  }
+  return shown;
+}
+
 std::string jsonString(std::string_view text) {
   std::string literal;
   literal.reserve(text.size() + text.size() / 8 + 2);
@@ -157,6 +167,10 @@ bool matchesAny(const std::vector<std::string>& patterns, std::string_view name)
 bool isDnsLabel(std::string_view text) {
   return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
          std::ranges::all_of(text, [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-'; });
+}
+
+bool isNamespacePattern(const std::string& text) {
+  return isDnsLabel(text.ends_with('*') ? text.substr(0, text.size() - 1) + 'x' : text);
 }
 
 bool isDnsSubdomain(std::string_view text) {

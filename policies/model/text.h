@@ -16,6 +16,9 @@ std::string printable(std::string_view text, std::size_t limit = 80);
 // printable(text) in double quotes, for naming a user's text in a message.
 std::string inQuotes(std::string_view text);
 
+// The text with escapes for what cannot be seen, such as a tab or a no-break space.
+std::string escaped(std::string_view text);
+
 // A JSON string literal. It is a CEL string literal too.
 std::string jsonString(std::string_view text);
 
@@ -42,5 +45,7 @@ bool matchesAny(const std::vector<std::string>& patterns, std::string_view name)
 // An RFC 1123 label, such as a namespace or a version, and dotted labels, such as an API group.
 bool isDnsLabel(std::string_view text);
 bool isDnsSubdomain(std::string_view text);
+// A namespace, or the start of one followed by `*`.
+bool isNamespacePattern(const std::string& text);
 
 }  // namespace ownerguard

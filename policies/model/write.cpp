@@ -43,15 +43,15 @@ bool Write::removesFinalizer() const {
                              [&](Value finalizer) { return !kept.contains(finalizer.text()); });
 }
 
-bool Write::orphansDependents() const {
-  // The options override a finalizer that the object already has.
+std::optional<Cascade> Write::requestedCascade() const {
   if (const auto orphan = options["orphanDependents"].boolean()) {
-    return *orphan;
+    return *orphan ? Cascade::orphan : Cascade::background;
   }
-  if (const Value policy = options["propagationPolicy"]; policy.isSet()) {
-    return policy.text() == "Orphan";
+  const std::string_view policy = options["propagationPolicy"].text();
+  if (policy == "Orphan" || policy == "Foreground") {
+    return policy == "Orphan" ? Cascade::orphan : Cascade::foreground;
   }
-  return std::ranges::count(oldObject["metadata"]["finalizers"].strings(), "orphan") > 0;
+  return policy.empty() ? std::nullopt : std::optional(Cascade::background);
 }
 
 VersionOrder versionOrder(const Write& write) {

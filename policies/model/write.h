@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,9 @@
 namespace ownerguard {
 
 enum class Operation { create, update, remove };
+
+// What becomes of the dependents of an object that is deleted.
+enum class Cascade { background, foreground, orphan };
 
 enum class Origin {
   review,
@@ -42,6 +46,7 @@ struct Write {
   Owners owners{};    // The object's references, with the repairs made so far.
   Owners oldOwners{};
   Origin origin = Origin::review;
+  bool holdsOnlyOwners = false;  // The rest of the object was not kept, as no policy is concerned with it.
 
   // The object that the write is about: the stored one where there is no new one.
   Value subject() const { return operation == Operation::remove ? oldObject : object; }
@@ -54,10 +59,14 @@ struct Write {
   bool canChangeOwners() const;
   // Whether the write may store a status. Through the main resource that takes a kind with no status subresource.
   bool mayWriteStatus() const;
+  // Nothing can name the UID of an object that does not exist yet.
+  bool mayHaveDependents() const {
+    return !uid().empty() && (operation != Operation::create || origin != Origin::review);
+  }
   bool isTerminating() const;
   bool removesFinalizer() const;
-  // Whether this DELETE leaves the object's dependents in place.
-  bool orphansDependents() const;
+  // What a DELETE's options ask for. Nothing where they leave it to the object.
+  std::optional<Cascade> requestedCascade() const;
 };
 
 // How the object's resourceVersion relates to the stored one's.

@@ -25,13 +25,13 @@ cases:
     object: {<<: *secret, metadata: {name: credentials, ownerReferences: [&plain {<<: *orders, controller: false}]}}
     expect: {findings: [{rule: no-controller, mode: audit}]}
 
-  - name: a Secret is restored with the UID that its owner had before
+  - name: a Secret is applied from a dump, with the UID that its owner had before
     object: &restored {<<: *secret, metadata: {name: credentials, ownerReferences: [{<<: *orders, uid: old-uid}]}}
     expect: {findings: [{rule: owner-missing, mode: deny, message: another UID}]}
 
-  - name: a restore tool's dead reference is stripped
-    settings: {restoreUsers: [velero]}
-    user: {name: velero}
+  - name: a sync tool's dead reference is stripped
+    settings: {restoreUsers: [cluster-sync]}
+    user: {name: cluster-sync}
     object: *restored
     expect: {findings: [{rule: owner-missing, mode: repaired}], owners: []}
 

@@ -26,18 +26,26 @@ std::optional<Fault> check(const RuleInput& input) {
   const Owners& added = input.addedOwners;
   const auto resolved = input.evidence.resolve(added, write.ns, freshness);
   const auto dead = [](const ResolvedOwner& owner) { return isDead(owner.state); };
+  const auto mayBeDead = [&](const ResolvedOwner& owner) { return dead(owner) || owner.state == OwnerState::unknown; };
+  if (std::ranges::none_of(resolved, mayBeDead)) {
+    return {};
+  }
+  const auto all = input.evidence.resolve(write.owners, write.ns, freshness);
+  const bool mayBeCollected = std::ranges::all_of(all, mayBeDead);
+  const Severity atWorst = mayBeCollected ? Severity::full : Severity::mild;
   const auto first = std::ranges::find_if(resolved, dead);
   if (first == resolved.end()) {
-    return {};
+    return Fault{.atWorst = atWorst};
   }
   std::string what = problem(write, added[first - resolved.begin()], first->state, input.evidence);
   if (const auto count = std::ranges::count_if(resolved, dead); count > 1) {
     what += fmt::format(" (and {} more)", count - 1);
   }
-  const bool collected = std::ranges::all_of(input.evidence.resolve(write.owners, write.ns, freshness), dead);
+  const bool collected = std::ranges::all_of(all, dead);
+  const char* const otherwise = mayBeCollected ? "drop the reference, or delete this object" : "drop the reference";
   return Fault{fmt::format("{}, so Kubernetes would {}. Name an existing owner with its UID, or remove the reference",
-                           what, collected ? "delete this object" : "drop the reference"),
-               collected ? Severity::full : Severity::mild};
+                           what, collected ? "delete this object" : otherwise),
+               collected ? Severity::full : Severity::mild, atWorst};
 }
 
 }  // namespace

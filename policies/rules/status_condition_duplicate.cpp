@@ -1,7 +1,13 @@
-// A list holds each condition type once. A controller that appends in place of updating grows the object until etcd
-// refuses it, and readers meanwhile take the first, oldest entry.
+// A list holds each condition once. A controller that appends in place of updating grows the object until etcd refuses
+// it, and readers meanwhile take the first, oldest entry. Entries that differ in reason or message report different
+// things.
 
 #include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
 
 #include "policies/model/text.h"
 #include "policies/rules/rule.h"
@@ -9,15 +15,34 @@
 namespace ownerguard {
 namespace {
 
+// How many entries repeat another in type, reason and message.
+std::map<std::string_view, std::size_t> repeatsByType(const ConditionsByType& conditions) {
+  std::set<std::array<std::string_view, 3>> seen;
+  std::map<std::string_view, std::size_t> repeats;
+  conditions.list().forEachItem([&](Value entry) {
+    const std::string_view type = entry["type"].text();
+    repeats[type] += seen.insert({type, entry["reason"].text(), entry["message"].text()}).second ? 0 : 1;
+  });
+  return repeats;
+}
+
 std::optional<Fault> check(const RuleInput& input) {
   for (const ConditionList& list : input.conditions.lists()) {
-    for (const auto& [type, condition, count] : list.after) {
-      const ConditionsByType::Entry* const stored = list.before.find(type);
-      if (count > (stored == nullptr ? 1 : stored->count)) {
+    const auto grows = [&](const ConditionsByType::Entry& entry) {
+      const ConditionsByType::Entry* const stored = entry.count > 1 ? list.before.find(entry.type) : nullptr;
+      return entry.count > (stored == nullptr ? 1 : stored->count);
+    };
+    if (list.isEmbedded || std::ranges::none_of(list.after, grows)) {
+      continue;
+    }
+    auto before = repeatsByType(list.before);
+    auto after = repeatsByType(list.after);
+    for (const ConditionsByType::Entry& entry : list.after) {
+      if (grows(entry) && after[entry.type] > before[entry.type]) {
         return Fault{
             fmt::format("{} holds the type {} {} times; Kubernetes stores them all, and readers see only the first. "
                         "Update it in place",
-                        list.path, inQuotes(type), count)};
+                        list.path, inQuotes(entry.type), entry.count)};
       }
     }
   }
@@ -26,7 +51,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kStatusConditionDuplicate{"status-condition-duplicate", "A list holds each condition type once.", Mode::warn,
+const Rule kStatusConditionDuplicate{"status-condition-duplicate", "A list holds each condition once.", Mode::warn,
                                      Trigger::statusChanged, check};
 
 }  // namespace ownerguard

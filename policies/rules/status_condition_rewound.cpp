@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "policies/model/text.h"
-#include "policies/model/timestamp.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {
@@ -23,15 +22,12 @@ std::optional<Fault> check(const RuleInput& input) {
     return {};
   }
   for (const ConditionChange& change : input.conditions.changes()) {
-    const std::string_view before = change.before["lastTransitionTime"].text();
-    const std::string_view after = change.after["lastTransitionTime"].text();
-    const auto stored = parseTimestamp(before);
-    const auto sent = parseTimestamp(after);
-    if (stored && sent && *sent < *stored && !isRestored(change.before) && !isRestored(change.after)) {
-      return Fault{
-          fmt::format("{} goes back in time from {} to {}; Kubernetes would store this old copy. "
-                      "Read the object again and recompute",
-                      change.path(), printable(before), printable(after))};
+    if (change.rewindsTime() && (change.isEmbedded || (!isRestored(change.before) && !isRestored(change.after)))) {
+      return Fault{fmt::format("{} goes back in time from {} to {}; Kubernetes would store this old copy. "
+                               "Read the object again and recompute",
+                               change.path(), printable(change.before["lastTransitionTime"].text()),
+                               printable(change.after["lastTransitionTime"].text())),
+                   change.isEmbedded ? Severity::mild : Severity::full};
     }
   }
   return {};

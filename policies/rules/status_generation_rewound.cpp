@@ -20,10 +20,10 @@ std::optional<Fault> check(const RuleInput& input) {
     const auto stored = holder.before["observedGeneration"].integer();
     const auto sent = holder.after["observedGeneration"].integer();
     // A stored value beyond the object's generation came from a restore, and has to go back.
-    if (!stored || !sent || *sent >= *stored || (generation && *stored > *generation)) {
+    if (!stored || !sent || *sent >= *stored || (generation && *stored > *generation && !holder.isEmbedded)) {
       continue;
     }
-    const bool losesCurrentStatus = stored == generation && *sent > 0;
+    const bool losesCurrentStatus = stored == generation && *sent > 0 && !holder.isEmbedded;
     if (!fault || losesCurrentStatus) {
       fault = Fault{fmt::format("{}.observedGeneration goes back from {} to {}; Kubernetes would store this over the "
                                 "newer status. Read the object again and recompute",

@@ -49,12 +49,11 @@ std::optional<Fault> check(const RuleInput& input) {
   if (const Value before = write.oldObject["status"], after = write.object["status"]; before != after) {
     collectDifferences(before, after, "status", 0, paths);
   }
-  return Fault{
-      fmt::format("this status is from resourceVersion {}, but {} is stored, so Kubernetes refuses it. "
-                  "Status last written by {}; {}. Read the object again and recompute",
-                  write.object["metadata"]["resourceVersion"].text(),
-                  write.oldObject["metadata"]["resourceVersion"].text(), lastStatusWriter(write.oldObject),
-                  paths.empty() ? "no status field differs" : "differs in " + firstFew(paths, 5))};
+  return Fault{fmt::format(
+      "this status is from resourceVersion {}, but {} is stored, so Kubernetes refuses it. "
+      "Overtaken by {}; {}. Read the object again and recompute",
+      write.object["metadata"]["resourceVersion"].text(), write.oldObject["metadata"]["resourceVersion"].text(),
+      lastWriters(write).describe(), paths.empty() ? "no status field differs" : "differs in " + firstFew(paths, 5))};
 }
 
 }  // namespace

@@ -37,7 +37,7 @@ std::optional<std::string> ConflictLoops::observe(const Write& write, const Verd
       "Read the object again before each retry, or let one controller write this status",
       kStatusStale.name, kConflicts,
       (manager.empty() ? "" : inQuotes(manager) + " of ") + "user " + inQuotes(write.user.name),
-      lastStatusWriter(write.oldObject));
+      lastWriters(write).describe());
 }
 
 }  // namespace ownerguard

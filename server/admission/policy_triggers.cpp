@@ -51,6 +51,9 @@ Expression mayMatch(const Match& match, const Expression& root) {
   if (!match.namespaces.empty()) {
     terms.push_back(cel::matchesPattern(R"(request.?namespace.orValue(""))", match.namespaces));
   }
+  if (!match.users.empty()) {
+    terms.push_back(cel::matchesPattern(kUserExpression, match.users));
+  }
   return allOf(terms);
 }
 
@@ -92,7 +95,7 @@ struct Need {
   When when = When::ownersOrMatchChange;
 };
 
-Need needOf(const Clause& clause, Phase phase) {
+Need needOf(const Clause& clause, bool forRepair) {
   if (const auto* const forbid = std::get_if<Forbid>(&clause)) {
     std::vector<Expression> tests;
     tests.reserve(forbid->entries.size());
@@ -109,7 +112,7 @@ Need needOf(const Clause& clause, Phase phase) {
   }
   if (const auto* const supersedes = std::get_if<Supersedes>(&clause)) {
     return {hasOwner(allOf({isOfKind(supersedes->over), kIsController})),
-            phase == Phase::mutating ? Need::When::always : Need::When::ownersOrMatchChange};
+            forRepair ? Need::When::always : Need::When::ownersOrMatchChange};
   }
   return {};
 }
@@ -139,27 +142,29 @@ std::vector<Expression> coarseTerms(const Need& need, std::vector<Keys> fields) 
 
 Expression ifItFits(const Expression& term) { return term.size() <= kCoarseTermBudget ? term : "true"; }
 
-// Groups are not tested: namesakes are rare, and only cost a call.
-std::vector<std::string> kindNames(const Match& match) {
+// Groups are tested only for wildcards: namesakes are rare, and only cost a call.
+Expression isOfKinds(const std::vector<Match::Kind>& kinds) {
   std::vector<std::string> names;
-  names.reserve(match.kinds.size());
-  for (const Match::Kind& kind : match.kinds) {
-    names.push_back(kind.name.kind);
+  std::vector<std::string> groups;
+  for (const Match::Kind& kind : kinds) {
+    (kind.isWildcard() ? groups : names).push_back(kind.isWildcard() ? kind.name.group : kind.name.kind);
   }
-  return names;
+  return std::ranges::count(groups, "*") > 0
+             ? "true"
+             : anyOf({isAmong("request.kind.kind", names), isAmong("request.kind.group", groups)});
 }
 
 // The built-in rules ask for these writes too, but not when they are off or trust the writer.
 Expression statusPolicyCondition(const Rulebook& rulebook) {
-  std::vector<std::string> kinds;
+  std::vector<Match::Kind> kinds;
   for (const Policy& policy : rulebook.policies()) {
     for (const PolicyRule& rule : policy.rules) {
-      if (policy.isAboutStatus) {
-        std::ranges::copy(kindNames(rule.match), std::back_inserter(kinds));
+      if (policy.isAboutStatus && !changesModes(rule.clause)) {
+        std::ranges::copy(rule.match.kinds, std::back_inserter(kinds));
       }
     }
   }
-  return allOf({ifItFits(isAmong("request.kind.kind", kinds)), triggerCondition(Trigger::statusChanged)});
+  return allOf({ifItFits(isOfKinds(kinds)), triggerCondition(Trigger::statusChanged)});
 }
 
 }  // namespace
@@ -167,27 +172,28 @@ Expression statusPolicyCondition(const Rulebook& rulebook) {
 Expression policyCondition(const Rulebook& rulebook, Phase phase) {
   std::vector<Expression> terms;
   std::size_t spent = 0;
-  std::vector<std::string> coarseKinds;
+  std::vector<Match::Kind> coarseKinds;
   std::vector<Expression> coarse;
   for (const Policy& policy : rulebook.policies()) {
     for (const PolicyRule& rule : policy.rules) {
-      const Need need = needOf(rule.clause, phase);
+      // While observing, it is the validating phase that reports what would have been repaired.
+      const Need need = needOf(rule.clause, phase == Phase::mutating || (policy.repair && rulebook.settings().observe));
       if (need.state == "false" || (phase == Phase::mutating && !(policy.repair && isRepairable(rule.clause)))) {
         continue;
       }
       const std::vector<Keys> fields = fieldsRead(rule.match);
-      Expression precise = allOf({isAmong("request.kind.kind", kindNames(rule.match)), mayMatch(rule.match, "object"),
+      Expression precise = allOf({isOfKinds(rule.match.kinds), mayMatch(rule.match, "object"),
                                   withSearchLimit(need.state), triggerOf(need.when, fields)});
       spent += precise.size();
       if (spent <= kPreciseBudget) {
         terms.push_back(std::move(precise));
       } else {
-        std::ranges::copy(kindNames(rule.match), std::back_inserter(coarseKinds));
+        std::ranges::copy(rule.match.kinds, std::back_inserter(coarseKinds));
         std::ranges::copy(coarseTerms(need, fields), std::back_inserter(coarse));
       }
     }
   }
-  terms.push_back(allOf({ifItFits(isAmong("request.kind.kind", coarseKinds)), ifItFits(anyOf(coarse))}));
+  terms.push_back(allOf({ifItFits(isOfKinds(coarseKinds)), ifItFits(anyOf(coarse))}));
   terms.push_back(phase == Phase::validating ? statusPolicyCondition(rulebook) : "false");
   return anyOf(terms);
 }
@@ -195,7 +201,7 @@ Expression policyCondition(const Rulebook& rulebook, Phase phase) {
 Expression guardedDeleteCondition(const Rulebook& rulebook) {
   std::vector<Expression> terms;
   for (const PolicyRule* const rule : rulebook.deleteGuards()) {
-    terms.push_back(allOf({isAmong("request.kind.kind", kindNames(rule->match)), mayMatch(rule->match, "oldObject")}));
+    terms.push_back(allOf({isOfKinds(rule->match.kinds), mayMatch(rule->match, "oldObject")}));
   }
   return ifItFits(anyOf(terms));
 }

@@ -34,23 +34,51 @@ Json rule(const Names& operations, const Names& groups, const Names& resources) 
   return {{"operations", operations}, {"apiGroups", groups}, {"apiVersions", Names{"*"}}, {"resources", resources}};
 }
 
-// A rule names resources, and a policy kinds. Where it gives no plural, the matchCondition picks the kind from its
-// group.
-Json deleteRules(const Rulebook& rulebook) {
-  std::map<std::string, std::set<std::string>> resourcesByGroup;
-  for (const PolicyRule* const guard : rulebook.deleteGuards()) {
-    for (const Match::Kind& kind : guard->match.kinds) {
-      if (rulebook.settings().scope.hasGroup(kind.name.group)) {
-        resourcesByGroup[kind.name.group].insert(kind.resource.empty() ? "*" : kind.resource);
-      }
-    }
-  }
+using ResourcesByGroup = std::map<std::string, std::set<std::string>>;
+
+Json rulesFor(const Names& operations, const ResourcesByGroup& resourcesByGroup) {
   Json rules = Json::array();
   for (const auto& [group, resources] : resourcesByGroup) {
     rules.push_back(
-        rule({"DELETE"}, {group}, resources.contains("*") ? Names{"*"} : Names(resources.begin(), resources.end())));
+        rule(operations, {group}, resources.contains("*") ? Names{"*"} : Names(resources.begin(), resources.end())));
   }
   return rules;
+}
+
+Json writeRules(const Scope& scope) {
+  if (scope.resources.empty()) {
+    // Not `*/*`, which would also deliver scale, eviction and binding.
+    return Json::array(
+        {rule({"CREATE", "UPDATE"}, scope.apiGroups.empty() ? Names{"*"} : scope.apiGroups, {"*", "*/status"})});
+  }
+  ResourcesByGroup resources;
+  for (const GroupResource& resource : scope.resources) {
+    resources[resource.group].insert({resource.plural, resource.plural + "/status"});
+  }
+  return rulesFor({"CREATE", "UPDATE"}, resources);
+}
+
+// A rule names resources, and a policy kinds. Where it gives no plural, the matchCondition picks the kind from its
+// group.
+Json deleteRules(const Rulebook& rulebook) {
+  const Scope& scope = rulebook.settings().scope;
+  ResourcesByGroup resources;
+  for (const PolicyRule* const guard : rulebook.deleteGuards()) {
+    for (const auto& [name, plural] : guard->match.kinds) {
+      for (const GroupResource& guarded : scope.resources) {
+        if ((name.group == "*" || name.group == guarded.group) && (plural.empty() || plural == guarded.plural)) {
+          resources[guarded.group].insert(guarded.plural);
+        }
+      }
+      for (const std::string& group :
+           name.group == "*" && !scope.apiGroups.empty() ? scope.apiGroups : Names{name.group}) {
+        if (scope.resources.empty() && scope.hasGroup(group)) {
+          resources[group].insert(plural.empty() ? "*" : plural);
+        }
+      }
+    }
+  }
+  return rulesFor({"DELETE"}, resources);
 }
 
 Json selector(const char* key, const char* op, const Names& values) {
@@ -99,9 +127,7 @@ std::string configuration(Phase phase, Json webhooks, const Endpoint& endpoint) 
 
 std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const Endpoint& endpoint) {
   const Scope& scope = rulebook.settings().scope;
-  // Not `*/*`, which would also deliver scale, eviction and binding.
-  const Json writes = Json::array(
-      {rule({"CREATE", "UPDATE"}, scope.apiGroups.empty() ? Names{"*"} : scope.apiGroups, {"*", "*/status"})});
+  const Json writes = writeRules(scope);
 
   Json mutating = guard("mutate", "/mutate", scope, endpoint, writes, matchCondition(rulebook, Phase::mutating));
   // A later webhook may add the label or the reference that calls for a repair.

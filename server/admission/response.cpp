@@ -52,15 +52,18 @@ std::string statusFor(const Write& write, const std::vector<Finding>& findings) 
       jsonString(denial == Denial::invalid ? write.kind.kind : write.resource), causes);
 }
 
-void appendFindings(const std::vector<Finding>& findings, std::string& response) {
+void appendFindings(const Verdict& verdict, std::string& response) {
   std::map<std::string_view, std::string> byRule;
   std::vector<std::string> warnings;
-  for (const Finding& finding : findings) {
+  for (const Finding& finding : verdict.findings) {
     std::string& annotation = byRule[finding.rule];
     annotation.append(annotation.empty() ? "" : "; ").append(finding.message);
     if (finding.mode == Mode::warn) {
       warnings.push_back(jsonString(printable(finding.message, kMaxWarningBytes)));
     }
+  }
+  for (const std::string& remark : verdict.remarks) {
+    warnings.push_back(jsonString(printable(remark, kMaxWarningBytes)));
   }
   std::string_view before = R"(,"auditAnnotations":{)";
   for (const auto& [rule, annotation] : byRule) {
@@ -84,7 +87,7 @@ std::string writeResponse(const Review& review, const Verdict& verdict) {
   response.append(R"({"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":)")
       .append(jsonString(review.uid))
       .append(verdict.denied() ? R"(,"allowed":false)" : R"(,"allowed":true)");
-  appendFindings(verdict.findings, response);
+  appendFindings(verdict, response);
   if (verdict.denied() && review.write) {
     response.append(R"(,"status":)").append(statusFor(*review.write, verdict.findings));
   } else if (verdict.repairedOwners) {

@@ -82,7 +82,8 @@ Review readReview(const PaddedText& body, const Rulebook& rulebook, std::size_t 
   if (const auto outline = body.view().size() > largestReadWhole ? outlineOf(body) : std::nullopt) {
     Review review = readReview(*outline);
     // A policy may read any field, but only of the objects that it selects.
-    if (!review.write || rulebook.rulesFor(review.write->kind).selecting(review.write->subject()).empty()) {
+    if (!review.write || std::ranges::none_of(rulebook.rulesFor(review.write->kind).selecting(review.write->subject()),
+                                              &PolicyRule::readsAnyField, &BoundRule::rule)) {
       return review;
     }
   }

@@ -15,7 +15,6 @@ using cel::negation;
 
 // On the main resource `request.subResource` is an error, not an empty string.
 const Expression kIsStatus = R"(request.?subResource.orValue("") == "status")";
-const Expression kUser = R"(request.?userInfo.?username.orValue(""))";
 const Expression kGroupKind = R"(request.kind.group + "/" + request.kind.kind)";
 const Expression kVersion = R"(object.?metadata.?resourceVersion.orValue(""))";
 const Expression kOldVersion = R"(oldObject.?metadata.?resourceVersion.orValue(""))";
@@ -36,9 +35,9 @@ Expression isInScope(const Scope& scope) {
   const Exemption writers = scope.allExemptWriters();
   return negation(anyOf({
       isAmong(kGroupKind, kinds),
-      cel::matchesPattern(kUser, writers.users),
+      cel::matchesPattern(kUserExpression, writers.users),
       fmt::format("request.?userInfo.?groups.orValue([]).exists(g, {})", cel::matchesPattern("g", writers.groups)),
-      allOf({isAmong(kUser, {std::string(kSharedControllerUser)}), R"(request.operation != "CREATE")"}),
+      allOf({isAmong(kUserExpression, {std::string(kSharedControllerUser)}), R"(request.operation != "CREATE")"}),
       namespacePatterns.empty() ? "false"
                                 : allOf({R"(request.?namespace.orValue("") != "")",
                                          cel::matchesPattern(R"(request.?namespace.orValue(""))", namespacePatterns)}),
@@ -52,8 +51,8 @@ Expression builtInCondition(const Rulebook& rulebook, Phase phase) {
       triggers.push_back(triggerCondition(builtIn.rule->trigger));
     }
   }
-  const Expression trusted =
-      allOf({isAmong(kUser, kubernetesControllers()), negation(isAmong(kGroupKind, {"/PersistentVolumeClaim"}))});
+  const Expression trusted = allOf(
+      {isAmong(kUserExpression, kubernetesControllers()), negation(isAmong(kGroupKind, {"/PersistentVolumeClaim"}))});
   return allOf({anyOf(triggers), negation(trusted)});
 }
 
@@ -82,8 +81,8 @@ Expression triggerCondition(Trigger trigger) {
 Expression matchCondition(const Rulebook& rulebook, Phase phase) {
   // One expression, as the API server evaluates every condition of a webhook but stops early within one. An ordinary
   // write fails the triggers and never reaches the exemptions.
-  const Expression restores = phase == Phase::mutating && rulebook.stripsDeadOwners()
-                                  ? allOf({cel::matchesPattern(kUser, rulebook.settings().restoreUsers),
+  const Expression restores = (phase == Phase::mutating || rulebook.settings().observe) && rulebook.stripsDeadOwners()
+                                  ? allOf({cel::matchesPattern(kUserExpression, rulebook.settings().restoreUsers),
                                            triggerCondition(Trigger::ownersChanged)})
                                   : "false";
   return allOf({anyOf({builtInCondition(rulebook, phase), restores, policyCondition(rulebook, phase)}),

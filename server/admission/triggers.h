@@ -14,6 +14,7 @@ cel::Expression deleteCondition(const Rulebook& rulebook);
 
 // Parts that the conditions for built-in rules and for policies share.
 cel::Expression triggerCondition(Trigger trigger);
+inline const cel::Expression kUserExpression = R"(request.?userInfo.?username.orValue(""))";
 inline const cel::Expression kOwnersExpression = "object.?metadata.?ownerReferences.orValue([])";
 
 }  // namespace ownerguard

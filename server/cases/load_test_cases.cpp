@@ -76,7 +76,7 @@ TestCase readCase(const Field& field, const std::vector<Manifest>& shared) {
 
 std::vector<TestCase> loadTestCases(const Source& source) {
   std::vector<TestCase> cases;
-  for (const Field& document : Field::documents(source)) {
+  for (const Field& document : policyDocuments(source)) {
     if (isTestDocument(document)) {
       document.allowKeys({"apiVersion", "kind", "inventory", "cases"});
       const std::vector<Manifest> shared = readInventory(document["inventory"]);

@@ -4,6 +4,7 @@
 
 #include "policies/model/text.h"
 #include "server/cli/commands.h"
+#include "server/cli/common.h"
 #include "server/cli/progress.h"
 #include "server/graph/sweep.h"
 
@@ -53,8 +54,9 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   const auto rulebook = makeRulebook(settings, readConfiguration(settings));
   std::unique_ptr<LiveCluster> cluster;
   if (flags.dumps.empty()) {
-    cluster = std::make_unique<LiveCluster>(loadKubeconfig(flags.cluster.kubeconfig, flags.cluster.context));
+    cluster = std::make_unique<LiveCluster>(loadAccess(flags.cluster));
   }
+  printPolicyWarnings(*rulebook, cluster.get());
   Audit audit(*rulebook, cluster.get(), {flags.cluster.ns, flags.fix, flags.removeLastDeadOwner});
   const auto add = [&](const Manifest& manifest) { audit.add(manifest); };
   std::vector<Unchecked> unchecked;
@@ -84,7 +86,7 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   } else {
     printText(flags, audit, outcomes, unchecked);
   }
-  return failed ? 2 : exitCodeFor(audit.findings);
+  return failed ? 2 : exitCodeAfter(cluster.get(), exitCodeFor(audit.findings));
 }
 
 }  // namespace ownerguard

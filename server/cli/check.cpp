@@ -8,6 +8,7 @@
 
 #include "policies/model/text.h"
 #include "server/cli/commands.h"
+#include "server/cli/common.h"
 #include "server/files/dry_run.h"
 #include "server/kube/live_cluster.h"
 
@@ -100,8 +101,9 @@ int check(const CheckFlags& flags, const SettingsFlags& settings) {
   // KUBECONFIG alone does not make it live: a check in CI must not depend on what the shell points at.
   std::unique_ptr<LiveCluster> cluster;
   if (flags.live || !flags.cluster.kubeconfig.empty() || !flags.cluster.context.empty()) {
-    cluster = std::make_unique<LiveCluster>(loadKubeconfig(flags.cluster.kubeconfig, flags.cluster.context));
+    cluster = std::make_unique<LiveCluster>(loadAccess(flags.cluster));
   }
+  printPolicyWarnings(*rulebook, cluster.get());
   const std::string contextNamespace = cluster ? cluster->defaultNamespace() : "default";
   Inventory inventory(flags.inventory.empty() ? Inventory::Coverage::partial : Inventory::Coverage::complete,
                       cluster.get(), flags.cluster.ns.empty() ? contextNamespace : flags.cluster.ns);
@@ -130,7 +132,7 @@ int check(const CheckFlags& flags, const SettingsFlags& settings) {
         counted(unchecked.size(), "owner"),
         unchecked.empty() || cluster ? "" : "; only --inventory or --kubeconfig can prove one absent");
   }
-  return exitCodeFor(results.findings);
+  return exitCodeAfter(cluster.get(), exitCodeFor(results.findings));
 }
 
 }  // namespace ownerguard

@@ -4,16 +4,10 @@
 #include <vector>
 
 #include "server/files/configuration.h"
+#include "server/kube/access.h"
 
 // Each command returns its exit code, and throws for input that it cannot use.
 namespace ownerguard {
-
-// Which cluster, as kubectl takes it.
-struct ClusterFlags {
-  std::string kubeconfig{};
-  std::string context{};
-  std::string ns{};
-};
 
 // How the API server calls us.
 struct EndpointFlags {
@@ -23,8 +17,6 @@ struct EndpointFlags {
   int timeoutSeconds = 2;
 };
 
-inline constexpr const char* kServiceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount";
-
 struct ServeFlags {
   std::string listen{};
   std::string metricsListen{};
@@ -32,7 +24,6 @@ struct ServeFlags {
   std::vector<std::string> certHosts{};
   std::string clientCa{};
   ClusterFlags cluster{};
-  std::string serviceAccountDir = kServiceAccountDir;
   std::string drain{};
   bool selfRegister = false;
   std::string report{};
@@ -50,7 +41,6 @@ int serve(const ServeFlags& flags, SettingsFlags settings);
 
 struct SelfCheckFlags {
   ClusterFlags cluster{};
-  std::string serviceAccountDir = kServiceAccountDir;
   std::string wait = "0s";
 };
 

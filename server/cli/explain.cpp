@@ -8,6 +8,7 @@
 #include "policies/packs/packs.h"
 #include "server/cases/test_case.h"
 #include "server/cli/commands.h"
+#include "server/cli/common.h"
 #include "server/files/write_yaml.h"
 #include "server/report.h"
 
@@ -66,11 +67,29 @@ bool printExample(const std::string& name, const TestCase& test, const std::vect
   return true;
 }
 
+// A policy that lowers rules has no finding to show. Returns false for any other.
+bool printLowering(const std::string& name, const Rulebook& rulebook) {
+  std::set<std::string> lines;
+  for (const Policy& policy : rulebook.policies()) {
+    for (const PolicyRule& rule : policy.rules) {
+      for (const auto& [lowered, mode] : rule.source["lower"].entries()) {
+        if (policy.name == name) {
+          lines.insert(fmt::format("    {} to {}\n", lowered, nameOf(mode.mode())));
+        }
+      }
+    }
+  }
+  std::cout << (lines.empty() ? "" : "\nFor what it matches, it lowers:\n")
+            << join(std::vector(lines.begin(), lines.end()), "");
+  return !lines.empty();
+}
+
 }  // namespace
 
 int explain(const std::string& name, const SettingsFlags& settings) {
   const ConfigurationFiles files = readConfiguration(settings);
   const auto rulebook = makeRulebook(settings, files);
+  printPolicyWarnings(*rulebook);
   if (name.empty()) {
     printList(*rulebook);
     return 0;
@@ -87,6 +106,9 @@ int explain(const std::string& name, const SettingsFlags& settings) {
         return 0;
       }
     }
+  }
+  if (printLowering(name, *rulebook)) {
+    return 0;
   }
   std::cout << "\nThere is no example: put a Test with a failing case beside the policy.\n";
   return 0;

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <map>
 
 #include "policies/model/text.h"
 #include "server/cli/commands.h"
+#include "server/cli/common.h"
 #include "server/cli/progress.h"
 #include "server/graph/impact_output.h"
 #include "server/graph/sweep.h"
@@ -25,12 +27,8 @@ KnownKind chooseKind(const std::vector<KnownKind>& kinds, const std::string& tex
 
 KnownKind asKnownKind(const ApiResource& resource) {
   const OwnerReference self{resource.apiVersion};
-  return {{std::string(self.group()), resource.kind},
-          {std::string(self.version())},
-          resource.answer.namespaced,
-          resource.answer.hasStatusSubresource,
-          resource.plural,
-          resource.shortNames};
+  return {{std::string(self.group()), resource.kind}, {std::string(self.version())}, resource.answer.namespaced,
+          resource.answer.hasStatusSubresource,       resource.answer.plural,        resource.shortNames};
 }
 
 // Lists what a deletion of the kind can reach, and returns the kind.
@@ -65,7 +63,7 @@ int impact(const ImpactFlags& flags) {
   const std::string name = flags.target.substr(slash + 1);
   std::unique_ptr<LiveCluster> cluster;
   if (flags.dumps.empty()) {
-    cluster = std::make_unique<LiveCluster>(loadKubeconfig(flags.cluster.kubeconfig, flags.cluster.context));
+    cluster = std::make_unique<LiveCluster>(loadAccess(flags.cluster));
   }
   const std::string contextNamespace = cluster ? cluster->defaultNamespace() : "default";
   const std::string ns = flags.cluster.ns.empty() ? contextNamespace : flags.cluster.ns;
@@ -89,9 +87,11 @@ int impact(const ImpactFlags& flags) {
     throw InputError(fmt::format("{} {} was not found{}", kind.name.kind, inQuotes(name),
                                  kind.namespaced ? " in namespace " + ns : ""));
   }
-  const Cascade cascade = flags.cascade == "orphan"       ? Cascade::orphan
-                          : flags.cascade == "foreground" ? Cascade::foreground
-                                                          : Cascade::background;
+  const std::map<std::string, Cascade> cascades{{"background", Cascade::background},
+                                                {"foreground", Cascade::foreground},
+                                                {"orphan", Cascade::orphan},
+                                                {"default", defaultCascade(root->object)}};
+  const Cascade cascade = cascades.at(flags.cascade);
   const Impact result = impactOf(*root, cascade, inventory);
   if (flags.output == "json") {
     printJson(std::cout, result, unchecked);
@@ -100,9 +100,13 @@ int impact(const ImpactFlags& flags) {
     printUnchecked(std::cerr, unchecked);
   } else {
     printTree(std::cout, result, cascade);
+    if (cascade == Cascade::background && cascades.at("default") == Cascade::orphan) {
+      std::cout << "That is what kubectl asks for. A client that names no policy orphans the dependents: see "
+                   "--cascade=default.\n";
+    }
     printUnchecked(std::cout, unchecked);
   }
-  return 0;
+  return exitCodeAfter(cluster.get(), 0);
 }
 
 }  // namespace ownerguard

@@ -40,6 +40,9 @@ void addSettings(CLI::App& command, SettingsFlags& flags) {
 void addCluster(CLI::App& command, ClusterFlags& flags) {
   addOption(command, "--kubeconfig", flags.kubeconfig, "FILE", "The cluster's kubeconfig");
   addOption(command, "--context", flags.context, "NAME", "The kubeconfig's context to use");
+  addOption(command, "--service-account-dir", flags.serviceAccountDir, "DIR",
+            "Where a pod's service account is mounted")
+      ->capture_default_str();
 }
 
 void addDumps(CLI::App& command, std::vector<std::string>& dumps) {
@@ -67,10 +70,8 @@ std::vector<CLI::Option*> addEndpoint(CLI::App& command, EndpointFlags& flags) {
               ->capture_default_str()};
 }
 
-void addOwnAccess(CLI::App& command, ClusterFlags& cluster, std::string& serviceAccountDir) {
+void addOwnAccess(CLI::App& command, ClusterFlags& cluster) {
   addCluster(command, cluster);
-  addOption(command, "--service-account-dir", serviceAccountDir, "DIR", "Where a pod's service account is mounted")
-      ->capture_default_str();
   addOption(command, "-n,--namespace", cluster.ns, "NS", "Where ownerguard is installed (default: the pod's)");
 }
 
@@ -109,7 +110,7 @@ CLI::App& addServe(CLI::App& app, ServeFlags& flags) {
   addOption(command, "--cert-host", flags.certHosts, "NAME",
             "Another DNS name or address for a certificate that is made");
   addOption(command, "--client-ca", flags.clientCa, "FILE", "Require a client certificate from this CA");
-  addOwnAccess(command, flags.cluster, flags.serviceAccountDir);
+  addOwnAccess(command, flags.cluster);
   addOption(command, "--drain", flags.drain, "DURATION",
             "How long to go on answering after SIGTERM (default 5s in a pod, else 0s)");
   command.add_flag("--register", flags.selfRegister,
@@ -123,7 +124,7 @@ CLI::App& addServe(CLI::App& app, ServeFlags& flags) {
 CLI::App& addSelfCheck(CLI::App& app, SelfCheckFlags& flags) {
   CLI::App& command =
       *app.add_subcommand("self-check", "Prove with a dry run that the API server calls an installed ownerguard");
-  addOwnAccess(command, flags.cluster, flags.serviceAccountDir);
+  addOwnAccess(command, flags.cluster);
   addOption(command, "--wait", flags.wait, "DURATION", "How long to keep trying")->capture_default_str();
   return command;
 }
@@ -197,8 +198,9 @@ CLI::App& addImpact(CLI::App& app, ImpactFlags& flags) {
   addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "The object's namespace");
   addCluster(command, flags.cluster);
   addDumps(command, flags.dumps);
-  addOption(command, "--cascade", flags.cascade, "MODE", "As for kubectl delete")
-      ->check(CLI::IsMember({"background", "foreground", "orphan"}))
+  addOption(command, "--cascade", flags.cascade, "MODE",
+            "As for kubectl delete; default is for a client that names none")
+      ->check(CLI::IsMember({"background", "foreground", "orphan", "default"}))
       ->capture_default_str();
   addOutput(command, flags.output, {"tree", "json", "dot"});
   return command;

@@ -2,6 +2,7 @@
 
 #include "policies/model/text.h"
 #include "server/cli/commands.h"
+#include "server/cli/common.h"
 #include "server/cli/flag_values.h"
 #include "server/files/read_file.h"
 #include "server/files/write_yaml.h"
@@ -28,6 +29,7 @@ int manifests(const ManifestsFlags& flags, SettingsFlags settings) {
   settings.ownNamespace = endpoint.serviceNamespace;
   const auto rulebook = makeRulebook(settings, readConfiguration(settings));
   endpoint.ca = parseFlag("--ca-file", flags.caFile, readCa);
+  printPolicyWarnings(*rulebook);
 
   std::vector<std::string> documents;
   for (const std::string& json : webhookConfigurations(*rulebook, endpoint)) {

@@ -11,8 +11,7 @@ namespace ownerguard {
 
 int selfCheck(const SelfCheckFlags& flags) {
   const Instant deadline = Clock::now() + parseDuration("--wait", flags.wait);
-  const ClusterAccess access = isInPod() ? loadOwnAccess(flags.cluster, flags.serviceAccountDir)
-                                         : loadKubeconfig(flags.cluster.kubeconfig, flags.cluster.context);
+  const ClusterAccess access = isInPod() ? loadOwnAccess(flags.cluster) : loadAccess(flags.cluster);
   const std::string ns = flags.cluster.ns.empty() ? access.ns : flags.cluster.ns;
   std::signal(SIGPIPE, SIG_IGN);
   Client client(access);

@@ -6,6 +6,7 @@
 #include "server/admission/response.h"
 #include "server/cli/commands.h"
 #include "server/cli/serve_plan.h"
+#include "server/files/policy_warnings.h"
 #include "server/files/reloader.h"
 #include "server/http/certificate_feed.h"
 #include "server/http/webhook.h"
@@ -74,10 +75,14 @@ class Server {
          {"observe", rulebook->settings().observe ? "true" : ""},
          {"strict", rulebook->settings().strict ? "true" : ""},
          {"policies", describePolicies(*rulebook)}});
+    watchForDeadRules();
     registerSelf();
     Reloader reloader(settings_, files_);
     for (std::size_t round = 1; !signals_->hasCome() && signals_->pause(500ms); ++round) {
       const bool hasNewPolicies = reload(reloader.poll());
+      if (hasNewPolicies) {
+        watchForDeadRules();
+      }
       if (followCertificates() || hasNewPolicies) {
         registerSelf();
       }
@@ -159,6 +164,26 @@ class Server {
     return change.context != nullptr;
   }
 
+  // On a thread of its own, as the API server may be away. It looks again now and then, since CRDs come and go.
+  void watchForDeadRules() {
+    deadRuleWatch_ = std::jthread([this, rulebook = webhook_->rulebook()](const std::stop_token& stop) {
+      std::set<std::string> told;
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      do {
+        std::vector<std::string> warnings = policyWarnings(*rulebook);
+        std::ranges::copy(policyWarnings(*rulebook, webhook_->cluster(), {Clock::now(), Clock::now() + 2s}),
+                          std::back_inserter(warnings));
+        for (const std::string& warning : warnings) {
+          if (told.insert(warning).second) {
+            log(Level::warning, "policy warning", {{"warning", warning}});
+          }
+        }
+        std::condition_variable_any().wait_for(lock, stop, 1min, [] { return false; });
+      } while (!stop.stop_requested());
+    });
+  }
+
   void registerSelf() {
     if (!registration_) {
       return;
@@ -209,6 +234,7 @@ class Server {
   std::unique_ptr<Webhook> webhook_;
   std::unique_ptr<Listener> probes_;
   std::unique_ptr<Listener> reviews_;
+  std::jthread deadRuleWatch_;
   std::unique_ptr<Upkeep> upkeep_;
   std::unique_ptr<SelfRegistration> registration_;
 };

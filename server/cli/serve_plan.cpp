@@ -55,10 +55,9 @@ Upkeep::Options upkeepOptions(const ServeFlags& flags, const std::string& ns) {
 
 }  // namespace
 
-ClusterAccess loadOwnAccess(const ClusterFlags& flags, const std::string& serviceAccountDir) {
+ClusterAccess loadOwnAccess(const ClusterFlags& flags) {
   requireName("--namespace", flags.ns, isDnsLabel(flags.ns));
-  ClusterAccess access =
-      namesKubeconfig(flags) ? loadKubeconfig(flags.kubeconfig, flags.context) : loadServiceAccount(serviceAccountDir);
+  ClusterAccess access = namesKubeconfig(flags) ? loadAccess(flags) : loadServiceAccount(flags.serviceAccountDir);
   access.ns = flags.ns.empty() ? access.ns : flags.ns;
   return access;
 }
@@ -67,7 +66,7 @@ ServePlan planServing(const ServeFlags& flags) {
   const bool runsInPod = !namesKubeconfig(flags.cluster);
   ServePlan plan{.listen = listenAddress("--listen", flags.listen, ":8443", flags.selfRegister),
                  .metricsListen = listenAddress("--metrics-listen", flags.metricsListen, ":8080", flags.selfRegister),
-                 .access = loadOwnAccess(flags.cluster, flags.serviceAccountDir),
+                 .access = loadOwnAccess(flags.cluster),
                  .ownNamespace = runsInPod ? plan.access.ns : flags.cluster.ns,
                  .certificateHosts = parseCertificateHosts(flags.certHosts)};
   const char* const usualDrain = runsInPod && !flags.selfRegister ? "5s" : "0s";
@@ -75,6 +74,9 @@ ServePlan planServing(const ServeFlags& flags) {
   if (flags.selfRegister && !plan.access.server.address.isLoopback()) {
     throw InputError("--register is for a test control plane on loopback, and " + plan.access.server.address.text() +
                      " is not; use the Helm chart or `ownerguard manifests`");
+  }
+  if (flags.selfRegister && !plan.access.proxy.empty()) {
+    throw InputError("--register is for a test control plane on loopback, and a proxy leads elsewhere");
   }
   if (flags.certDir.empty() && flags.certSecret.empty() && !flags.selfRegister) {
     throw InputError("--cert-dir is required");

@@ -26,6 +26,6 @@ ServePlan planServing(const ServeFlags& flags);
 
 // The pod's service account, unless a kubeconfig is named. Never ~/.kube/config unasked: registering with whichever
 // cluster was used last could stop its writes. Throws InputError.
-ClusterAccess loadOwnAccess(const ClusterFlags& flags, const std::string& serviceAccountDir);
+ClusterAccess loadOwnAccess(const ClusterFlags& flags);
 
 }  // namespace ownerguard

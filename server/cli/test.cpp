@@ -7,6 +7,7 @@
 #include "policies/model/text.h"
 #include "server/cases/test_case.h"
 #include "server/cli/commands.h"
+#include "server/cli/common.h"
 #include "server/report.h"
 
 namespace ownerguard {
@@ -53,7 +54,9 @@ int runTests(const TestFlags& flags, SettingsFlags settings) {
   // The policies beside the cases are the ones under test.
   std::ranges::copy(flags.paths, std::back_inserter(settings.policies));
   const ConfigurationFiles files = readConfiguration(settings);
-  const Settings base = makeRulebook(settings, files)->settings();
+  const auto rulebook = makeRulebook(settings, files);
+  printPolicyWarnings(*rulebook);
+  const Settings& base = rulebook->settings();
   const std::vector<Policy> policies = loadPolicies(files);
 
   std::vector<Outcome> outcomes;

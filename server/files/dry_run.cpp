@@ -40,10 +40,11 @@ DryRun admit(const Rulebook& rulebook, Write write, Value finalObject, Lookup& l
 
 }  // namespace
 
-Write writeOf(const Manifest& manifest, std::string ns) {
+Write writeOf(const Manifest& manifest, std::string ns, Lookup& kinds) {
   const OwnerReference self = manifest.self();
   return {.kind = manifest.groupKind(),
           .version = std::string(self.version()),
+          .resource = kinds.kind({std::string(self.group()), "", self.kind}).plural,
           .ns = std::move(ns),
           .name = self.name,
           .object = manifest.object,
@@ -53,7 +54,7 @@ Write writeOf(const Manifest& manifest, std::string ns) {
 
 DryRun dryRun(const Rulebook& rulebook, const Submission& submission, Inventory& inventory) {
   const Manifest subject = submission.object.value_or(submission.old.value_or(Manifest()));
-  Write write = writeOf(subject, inventory.namespaceOf(subject));
+  Write write = writeOf(subject, inventory.namespaceOf(subject), inventory);
   write.subresource = submission.subresource;
   write.user = submission.user;
   write.options = submission.options.root();

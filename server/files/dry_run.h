@@ -29,6 +29,6 @@ DryRun dryRun(const Rulebook& rulebook, const Submission& submission, Inventory&
 DryRun replay(const Rulebook& rulebook, const Manifest& review, Lookup& lookup);
 
 // A write of the object with nothing before it.
-Write writeOf(const Manifest& manifest, std::string ns);
+Write writeOf(const Manifest& manifest, std::string ns, Lookup& kinds);
 
 }  // namespace ownerguard

@@ -32,10 +32,9 @@ Inventory::Entry* Inventory::add(const Manifest& manifest, bool keepJson) {
     return nullptr;
   }
   seenKinds_.insert({manifest.groupKind().group, lowerCase(manifest.kind)});
-  entries_.push_back({{manifest.self(), metadata["deletionTimestamp"].isSet(), readOwners(manifest.object)},
-                      std::move(ns),
-                      metadata["finalizers"].strings(),
-                      keepJson ? manifest.object.json() : ""});
+  entries_.push_back(
+      {readStoredObject(manifest.apiVersion, manifest.kind, manifest.object), keepJson ? manifest.object.json() : ""});
+  entries_.back().object.ns = std::move(ns);
   slot->second = &entries_.back();
   return &entries_.back();
 }
@@ -119,7 +118,7 @@ std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& querie
 ObjectAnswer Inventory::findAny(const ListQuery& query, const ObjectTest& test) {
   for (const Entry& candidate : entries_) {
     if (candidate.object.self.is({query.kind.group, query.kind.kind}) &&
-        (query.ns.empty() || candidate.ns == query.ns) && !candidate.json.empty() &&
+        (query.ns.empty() || candidate.object.ns == query.ns) && !candidate.json.empty() &&
         query.selector.selects(Document::parse(candidate.json).root()) && test(candidate.object)) {
       return {.presence = Presence::present, .object = std::make_shared<const StoredObject>(candidate.object)};
     }

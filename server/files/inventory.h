@@ -22,8 +22,6 @@ class Inventory : public Lookup {
 
   struct Entry {
     StoredObject object{};
-    std::string ns{};
-    std::vector<std::string> finalizers{};
     std::string json{};  // Only where it was asked for.
   };
 

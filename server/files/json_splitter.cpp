@@ -37,6 +37,11 @@ class Splitter {
   }
 
  private:
+  struct Item {
+    std::string text;
+    int line;
+  };
+
   bool hasMore() {
     if (position_ == piece_.size()) {
       piece_ = stream_.read();
@@ -111,49 +116,66 @@ class Splitter {
     }
   }
 
-  void emit(const std::string& text, int line, Value list) {
-    const Document object = parse(text, line);
+  void emit(const Document& object, int line, Value list) {
     replay_.reset();
     visit_(object, line, list);
   }
 
-  void readItems(Value list) {
+  // The items of a typed list leave their kind to the list, which states it last where keys are sorted. From the first
+  // such item on, they are returned in place of visited.
+  std::vector<Item> readItems(Value list) {
+    const bool isTyped = list["kind"].isSet() && list["apiVersion"].isSet();
+    std::vector<Item> waiting;
     if (accept(']')) {
-      return;
+      return waiting;
     }
     do {
       skipSpace();
       const int line = line_;
-      emit(readValue(), line, list);
+      std::string text = readValue();
+      const Document item = parse(text, line);
+      if (waiting.empty() && (isTyped || item.root()["kind"].isSet())) {
+        emit(item, line, list);
+      } else {
+        replay_.reset();
+        waiting.push_back({std::move(text), line});
+      }
     } while (accept(','));
     expect(']');
+    return waiting;
+  }
+
+  void emit(const std::vector<Item>& items, Value list) {
+    for (const auto& [text, line] : items) {
+      emit(parse(text, line), line, list);
+    }
   }
 
   void readDocument() {
     const int line = line_;
     if (accept('[')) {
-      readItems({});
+      emit(readItems({}), {});
       return;
     }
     expect('{');
     std::string members;
-    bool isList = false;
+    std::optional<std::vector<Item>> items;
     do {
       skipSpace();
       const std::string key = readValue();
       expect(':');
       if (key == "\"items\"" && accept('[')) {
-        isList = true;
-        readItems(parse('{' + members + '}', line).root());
+        items = readItems(parse('{' + members + '}', line).root());
       } else {
         members.append(members.empty() ? "" : ",").append(key).append(":").append(readValue());
       }
     } while (accept(','));
     expect('}');
-    if (isList) {
-      parse('{' + members + '}', line);
+    const Document outer = parse('{' + members + '}', line);
+    if (items) {
+      emit(*items, outer.root());
     } else {
-      emit('{' + members + '}', line, {});
+      emit(outer, line, {});
     }
   }
 

@@ -9,7 +9,7 @@
 
 namespace ownerguard {
 
-// One top-level object, or one item of a top-level list. `list` holds the members that came before `items`.
+// One top-level object, or one item of a top-level list. `list` holds its kind, where the item has none.
 using JsonVisitor = std::function<void(const Document& object, int line, Value list)>;
 
 // Visits the objects in a stream of JSON one at a time, so that a dump of any size takes little memory. From the first

@@ -15,13 +15,36 @@ std::string guessPlural(const std::string& kind) {
   return singular + (singular.ends_with("ts") ? "" : singular.ends_with('s') ? "es" : "s");
 }
 
+const std::vector<std::string> kStatusless{"ConfigMap",
+                                           "Endpoints",
+                                           "Event",
+                                           "LimitRange",
+                                           "PodTemplate",
+                                           "Secret",
+                                           "ServiceAccount",
+                                           "ControllerRevision",
+                                           "MutatingWebhookConfiguration",
+                                           "ValidatingAdmissionPolicyBinding",
+                                           "ValidatingWebhookConfiguration",
+                                           "IngressClass",
+                                           "NetworkPolicy",
+                                           "RuntimeClass",
+                                           "ClusterRole",
+                                           "ClusterRoleBinding",
+                                           "Role",
+                                           "RoleBinding",
+                                           "PriorityClass",
+                                           "CSIDriver",
+                                           "CSINode",
+                                           "StorageClass"};
+
 // `version` is the only one that Kubernetes 1.30 and later serve, or "" where there are several.
 KnownKind namespaced(const char* group, const std::string& version, const std::string& kind,
                      std::vector<std::string> shortNames = {}) {
   return {{group, kind},
           version.empty() ? std::vector<std::string>() : std::vector{version},
           true,
-          true,
+          !matchesAny(kStatusless, kind),
           guessPlural(kind),
           std::move(shortNames)};
 }
@@ -84,10 +107,10 @@ std::vector<KnownKind> commonKinds() {
   };
 }
 
-// The groups whose stored kinds are all listed above. `extensions` has none left.
-bool isFullyKnown(const std::string& group) { return matchesAny({"", "apps", "batch", "extensions"}, group); }
-
 }  // namespace
+
+// `extensions` has none left.
+bool isFullyKnown(const std::string& group) { return matchesAny({"", "apps", "batch", "extensions"}, group); }
 
 bool KnownKind::isCalled(std::string_view text) const {
   const std::string lowered = lowerCase(text);
@@ -132,7 +155,8 @@ void KnownKinds::learnFrom(const Manifest& manifest, bool isStored) {
     const bool isClusterScoped =
         !manifest.metadata()["namespace"].isSet() &&
         (isStored || (manifest.metadata()["uid"].isSet() && manifest.metadata()["resourceVersion"].isSet()));
-    kinds_.push_back({.name = name, .namespaced = !isClusterScoped, .plural = guessPlural(name.kind)});
+    kinds_.push_back(
+        {.name = name, .namespaced = !isClusterScoped, .plural = guessPlural(name.kind), .isGuessed = true});
   }
 }
 
@@ -156,7 +180,8 @@ KindAnswer KnownKinds::answer(const KindQuery& query) const {
   if (!query.version.empty() && !kind->versions.empty() && !matchesAny(kind->versions, query.version)) {
     return {Presence::absent};
   }
-  return {Presence::present, "", kind->namespaced, kind->hasStatusSubresource};
+  return {Presence::present, "", kind->namespaced, kind->hasStatusSubresource, kind->isGuessed ? "" : kind->plural,
+          kind->name.kind};
 }
 
 }  // namespace ownerguard

@@ -16,6 +16,7 @@ struct KnownKind {
   bool hasStatusSubresource = true;
   std::string plural{};
   std::vector<std::string> shortNames{};
+  bool isGuessed = false;  // From an object of the kind, with no CRD.
 
   // As kubectl takes it: the kind, its plural or a short name, in any case, and perhaps `.group` or `.version.group`.
   bool isCalled(std::string_view text) const;
@@ -36,6 +37,9 @@ class KnownKinds {
  private:
   std::vector<KnownKind> kinds_;
 };
+
+// Whether the common kinds include all that the group stores.
+bool isFullyKnown(const std::string& group);
 
 // The kind that a CustomResourceDefinition defines. Nothing for any other object.
 std::optional<KnownKind> definedKind(const Manifest& manifest);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "policies/model/text.h"
@@ -49,6 +50,10 @@ void appendJson(std::string& json, const YamlNode& node) {
 using Place = std::vector<std::string>;
 using Complain = std::function<void(const Place&, std::string_view cause)>;
 
+bool isPlainWord(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
+}
+
 void checkTypes(const Manifest& manifest, const Complain& complain) {
   const auto checkText = [&](Value value, const Place& place, bool required) {
     if (value.isSet() && !value.isString()) {
@@ -62,6 +67,22 @@ void checkTypes(const Manifest& manifest, const Complain& complain) {
       complain(place, cause);
     }
   };
+  // YAML takes a comment in another style, or a space of another kind, for part of a key. The field would go unread.
+  const auto checkKeys = [&](Value map, Place place) {
+    for (const auto& [key, value] : map.members()) {
+      if (!isPlainWord(key)) {
+        place.emplace_back(key);
+        complain(place, inQuotes(escaped(key)) + " is not a field's name");
+      }
+    }
+  };
+  checkKeys(manifest.object, {});
+  checkKeys(manifest.metadata(), {"metadata"});
+  for (const char* const key : {"apiVersion", "kind"}) {
+    if (const std::string_view text = manifest.object[key].text(); !isPlainWord(text)) {
+      complain({key}, inQuotes(escaped(text)) + " is not one word");
+    }
+  }
   if (!manifest.object.isMap() || manifest.apiVersion.empty() || manifest.kind.empty()) {
     complain({}, "expected a Kubernetes object, with apiVersion and kind");
   }
@@ -94,9 +115,9 @@ void checkTypes(const Manifest& manifest, const Complain& complain) {
   checkShape(metadata["ownerReferences"], Value::Type::list, {"metadata", "ownerReferences"}, "must be a list");
   int position = 0;
   for (const Value owner : metadata["ownerReferences"].items()) {
-    const auto place = [index = std::to_string(position++)](const char* key) {
-      return Place{"metadata", "ownerReferences", index, key};
-    };
+    const std::string index = std::to_string(position++);
+    const auto place = [&](const char* key) { return Place{"metadata", "ownerReferences", index, key}; };
+    checkKeys(owner, {"metadata", "ownerReferences", index});
     if (!owner.isMap()) {
       complain({"metadata", "ownerReferences"}, "must be a list of maps");
     }

@@ -5,21 +5,9 @@
 #include "policies/format/breach.h"
 #include "policies/model/text.h"
 #include "server/files/dry_run.h"
-#include "server/graph/fix.h"
 
 namespace ownerguard {
 namespace {
-
-Write storedWrite(const Manifest& manifest, std::string ns) {
-  Write write = writeOf(manifest, std::move(ns));
-  write.operation = Operation::update;
-  write.origin = Origin::storage;
-  return write;
-}
-
-Write storedWrite(const Subject& subject, const Document& object) {
-  return storedWrite({object, object.root(), subject.apiVersion, subject.kind}, subject.ns);
-}
 
 bool isAboutStatus(const Rulebook& rulebook, const std::string& name) {
   const auto policy = std::ranges::find(rulebook.policies(), name, &Policy::name);
@@ -32,11 +20,27 @@ Audit::Audit(const Rulebook& rulebook, LiveCluster* cluster, Options options)
     : rulebook_(rulebook),
       cluster_(cluster),
       options_(std::move(options)),
-      inventory_(Inventory::Coverage::seenKinds, cluster) {}
+      inventory_(Inventory::Coverage::seenKinds, cluster),
+      planner_(rulebook, cluster != nullptr ? static_cast<Lookup&>(*cluster) : inventory_,
+               options_.removeLastDeadOwner) {}
+
+Write Audit::storedWrite(const Manifest& manifest, std::string ns) {
+  Write write = writeOf(manifest, std::move(ns), inventory_);
+  write.operation = Operation::update;
+  write.origin = Origin::storage;
+  return write;
+}
+
+Write Audit::storedWrite(const Subject& subject, const Document& object) {
+  return storedWrite({object, object.root(), subject.apiVersion, subject.kind}, subject.ns);
+}
 
 bool Audit::needsWholeObjects(const ApiResource& resource) const {
-  const Write write{.kind = Manifest{.apiVersion = resource.apiVersion, .kind = resource.kind}.groupKind()};
-  const auto readsStatus = [](const BoundRule& bound) { return bound.policy->isAboutStatus; };
+  const Write write{.kind = Manifest{.apiVersion = resource.apiVersion, .kind = resource.kind}.groupKind(),
+                    .resource = resource.answer.plural};
+  const auto readsStatus = [](const BoundRule& bound) {
+    return bound.policy->isAboutStatus && !changesModes(bound.rule->clause);
+  };
   return (resource.answer.hasStatusSubresource || write.mayWriteStatus()) &&
          rulebook_.settings().scope.contains(write) &&
          (rulebook_.isOn(kStatusConditionDuplicate) ||
@@ -45,10 +49,10 @@ bool Audit::needsWholeObjects(const ApiResource& resource) const {
 
 void Audit::add(const Manifest& manifest) {
   Inventory::Entry* const entry = inventory_.add(manifest, false);
-  if (entry == nullptr || (!options_.ns.empty() && entry->ns != options_.ns)) {
+  if (entry == nullptr || (!options_.ns.empty() && entry->object.ns != options_.ns)) {
     return;
   }
-  Write write = storedWrite(manifest, entry->ns);
+  Write write = storedWrite(manifest, entry->object.ns);
   if (!rulebook_.settings().scope.contains(write)) {
     ++exempt;
     return;
@@ -56,7 +60,7 @@ void Audit::add(const Manifest& manifest) {
   ++judged;
   const bool concernsPolicy = std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), [&](const BoundRule& bound) {
     return !bound.policy->isAboutStatus && bound.rule->match.selector.selects(write.object) &&
-           concerns(bound.rule->clause, write.owners);
+           (concerns(bound.rule->clause, write.owners) || (options_.planFixes && concerns(bound.rule->clause, {})));
   });
   if (concernsPolicy && cluster_ == nullptr) {
     entry->json = manifest.object.json();
@@ -89,18 +93,19 @@ Verdict Audit::judgeStored(const Write& write, Lookup& lookup) const {
 void Audit::judgeEntry(const Pending& pending) {
   const Inventory::Entry& entry = *pending.entry;
   const OwnerReference& self = entry.object.self;
-  const Subject subject{self.apiVersion, self.kind, entry.ns, self.name, files_[pending.file], pending.line};
+  const Subject subject{self.apiVersion, self.kind, entry.object.ns, self.name, files_[pending.file], pending.line};
   Document object = Document::parse(
       !entry.json.empty() ? entry.json
                           : R"({"metadata":{"name":)" + jsonString(self.name) + R"(,"uid":)" + jsonString(self.uid) +
                                 (entry.object.terminating ? R"(,"deletionTimestamp":"")" : "") +
                                 R"(,"ownerReferences":)" + toJson(entry.object.owners) + "}}");
-  Lookup& lookup = cluster_ != nullptr ? static_cast<Lookup&>(*cluster_) : inventory_;
-  Verdict verdict = judgeStored(storedWrite(subject, object), inventory_);
+  Write write = storedWrite(subject, object);
+  write.holdsOnlyOwners = entry.json.empty();
+  Verdict verdict = judgeStored(write, inventory_);
   // The sweep took time, so what it suggests is confirmed on fresh reads of the object and its owners.
   if (cluster_ != nullptr && (pending.concernsPolicy || !verdict.findings.empty())) {
     const ObjectAnswer current =
-        cluster_->find({{.kind = kindOf(self), .ns = entry.ns, .name = self.name, .whole = true}}).front();
+        cluster_->find({{.kind = kindOf(self), .ns = entry.object.ns, .name = self.name, .whole = true}}).front();
     if (current.presence == Presence::unknown) {
       unchecked.insert({subject.describe(), current.why});
     }
@@ -108,11 +113,11 @@ void Audit::judgeEntry(const Pending& pending) {
       return;
     }
     object = current.object->content;
-    verdict = judgeStored(storedWrite(subject, object), lookup);
+    write = storedWrite(subject, object);
+    verdict = judgeStored(write, *cluster_);
   }
   if (options_.planFixes && !verdict.findings.empty()) {
-    const Write write = storedWrite(subject, object);
-    if (FixPlan plan = planFix(rulebook_, write, lookup, options_.removeLastDeadOwner); plan.owners != write.owners) {
+    if (FixPlan plan = planner_.plan(write); plan.owners != write.owners) {
       fixes.push_back({subject, write.owners, std::move(plan.owners), std::move(plan.steps),
                        cluster_ != nullptr ? object : Document()});
     }

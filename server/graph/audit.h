@@ -6,6 +6,7 @@
 
 #include "policies/engine.h"
 #include "server/files/inventory.h"
+#include "server/graph/fix.h"
 #include "server/kube/live_cluster.h"
 #include "server/report.h"
 
@@ -54,6 +55,8 @@ class Audit {
     bool concernsPolicy;
   };
 
+  Write storedWrite(const Manifest& manifest, std::string ns);
+  Write storedWrite(const Subject& subject, const Document& object);
   void judgeEntry(const Pending& pending);
   Verdict judgeStored(const Write& write, Lookup& lookup) const;
   void record(const Subject& subject, Verdict verdict);
@@ -62,6 +65,7 @@ class Audit {
   LiveCluster* cluster_;
   Options options_;
   Inventory inventory_;
+  FixPlanner planner_;
   std::vector<std::string> files_;
   std::vector<Pending> pending_;
 };

@@ -1,127 +1,103 @@
 #include "server/graph/impact.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <unordered_map>
-
-#include "policies/model/evidence.h"
 
 namespace ownerguard {
 namespace {
 
 using Entry = Inventory::Entry;
-using Fate = Impact::Fate;
+using Entries = std::vector<const Entry*>;
 
 const GroupKind kVolume{"", "PersistentVolume"};
 const GroupKind kDefinition{"apiextensions.k8s.io", "CustomResourceDefinition"};
 
-// The garbage collector's rule: an object goes when its last owner has. So objects in a cycle keep each other, and
-// background and foreground deletion differ only in their order.
-class Collector {
+// What lies directly below each object.
+class Descendants {
  public:
-  explicit Collector(Inventory& inventory) : inventory_(inventory) {
+  explicit Descendants(const Inventory& inventory) {
     for (const Entry& entry : inventory.entries()) {
       for (const OwnerReference& owner : entry.object.owners) {
-        dependents_[owner.uid].push_back(&entry);
+        byOwner_[owner.uid].push_back(&entry);
       }
+      byNamespace_[entry.object.ns].push_back(&entry);
+      byKind_[{std::string(entry.object.self.group()), entry.object.self.kind}].push_back(&entry);
     }
   }
 
-  std::vector<Impact::Node> run(const Entry& root, Cascade cascade) {
-    remove(root, 0, "", cascade == Cascade::orphan);
-    // Not a range loop: this appends as it goes.
-    for (std::size_t index = 0; index != nodes_.size(); ++index) {
-      const Entry& entry = *nodes_[index].entry;
-      removeContents(entry, index);
-      for (const Entry* const dependent : dependents_[entry.object.self.uid]) {
-        if (!removed_.contains(dependent) && examine(*dependent).fate == Fate::deleted) {
-          remove(*dependent, index, "", hasOrphanFinalizer(*dependent));
-        }
-      }
+  const Entries& dependentsOf(const Entry& entry) { return byOwner_[entry.object.self.uid]; }
+
+  const Entries& contentsOf(const Entry& entry) {
+    static const Entries kNone;
+    const OwnerReference& self = entry.object.self;
+    if (self.is(kDefinition) && !entry.json.empty()) {
+      const Document document = Document::parse(entry.json);
+      const auto defined = definedKind({document, document.root(), self.apiVersion, self.kind});
+      return defined ? byKind_[defined->name] : kNone;
     }
-    addSurvivors();
-    return std::move(nodes_);
+    return self.is({"", "Namespace"}) ? byNamespace_[self.name] : kNone;
   }
 
  private:
-  struct Outlook {
-    Fate fate;
-    std::string reason;
-  };
+  std::unordered_map<std::string_view, Entries> byOwner_;  // By its UID.
+  std::unordered_map<std::string_view, Entries> byNamespace_;
+  std::map<GroupKind, Entries> byKind_;
+};
 
-  static bool hasOrphanFinalizer(const Entry& entry) { return std::ranges::count(entry.finalizers, "orphan") > 0; }
-
-  void remove(const Entry& entry, std::size_t parent, std::string reason, bool orphans) {
-    if (removed_.insert(&entry).second) {
-      orphansByUid_[entry.object.self.uid] = orphans;
-      nodes_.push_back({&entry, parent, Fate::deleted, std::move(reason)});
-    }
-  }
-
-  // No cascade mode spares what a Namespace or a CRD contains.
-  void removeContents(const Entry& container, std::size_t index) {
-    const OwnerReference& self = container.object.self;
-    std::optional<KnownKind> defined;
-    if (self.is(kDefinition) && !container.json.empty()) {
-      const Document document = Document::parse(container.json);
-      defined = definedKind({document, document.root(), self.apiVersion, self.kind});
-    }
-    if (!defined && !self.is({"", "Namespace"})) {
-      return;
-    }
-    for (const Entry& entry : inventory_.entries()) {
-      if (defined ? entry.object.self.is(defined->name) : entry.ns == self.name) {
-        remove(entry, index, "contained", hasOrphanFinalizer(entry));
-      }
-    }
-  }
-
-  Outlook examine(const Entry& dependent) {
-    const Owners& owners = dependent.object.owners;
-    auto [states, isNew] = states_.try_emplace(&dependent);
+// Everything below the root, whatever its fate: that can depend on what is found later.
+std::unordered_map<const Entry*, Deletion::Id> addAllBelow(const Entry& root, Descendants& descendants,
+                                                           Deletion& deletion) {
+  std::unordered_map<const Entry*, Deletion::Id> ids{{&root, Deletion::kTarget}};
+  Entries pending{&root};
+  const auto add = [&](const Entry* entry) {
+    const auto [slot, isNew] = ids.try_emplace(entry);
     if (isNew) {
-      std::ranges::transform(Evidence(inventory_).resolve(owners, dependent.ns, Freshness::cached),
-                             std::back_inserter(states->second), &ResolvedOwner::state);
+      slot->second = deletion.add(entry->object);
+      pending.push_back(entry);
     }
-    Outlook outlook{Fate::survives, "orphaned"};
-    bool losesAnOwner = false;
-    for (std::size_t index = 0; index < owners.size(); ++index) {
-      const OwnerState state = states->second[index];
-      const auto gone = orphansByUid_.find(owners[index].uid);
-      if (state == OwnerState::notServed || state == OwnerState::outOfScope) {
-        return {Fate::survives, "Kubernetes cannot resolve its reference to " + owners[index].describe()};
-      }
-      if (state == OwnerState::unknown) {
-        outlook = {Fate::unknown, "it goes unless " + owners[index].describe() + " exists, which could not be checked"};
-      } else if (!isDead(state) && gone == orphansByUid_.end()) {
-        return {Fate::survives, "also owned by " + owners[index].describe() +
-                                    (state == OwnerState::terminating ? ", which is being deleted" : "")};
-      } else {
-        losesAnOwner = losesAnOwner || isDead(state) || !gone->second;
-      }
+    return slot->second;
+  };
+  while (!pending.empty()) {
+    const Entry* const entry = pending.back();
+    pending.pop_back();
+    for (const Entry* const content : descendants.contentsOf(*entry)) {
+      const Deletion::Id id = add(content);
+      deletion.contain(ids.at(entry), id);
     }
-    return losesAnOwner && outlook.fate != Fate::unknown ? Outlook{Fate::deleted, ""} : outlook;
+    std::ranges::for_each(descendants.dependentsOf(*entry), add);
   }
+  return ids;
+}
 
-  void addSurvivors() {
-    std::set<const Entry*> listed = removed_;
-    for (std::size_t index = 0, deleted = nodes_.size(); index < deleted; ++index) {
-      for (const Entry* const dependent : dependents_[nodes_[index].entry->object.self.uid]) {
-        if (listed.insert(dependent).second) {
-          Outlook outlook = examine(*dependent);
-          nodes_.push_back({dependent, index, outlook.fate, std::move(outlook.reason)});
+// Those that are deleted come first, so each hangs under the surest way to it.
+std::vector<Impact::Node> findNodes(const Entry& root, Cascade cascade, Inventory& inventory) {
+  Evidence evidence(inventory);
+  Deletion deletion(evidence, root.object, cascade);
+  Descendants descendants(inventory);
+  auto unlisted = addAllBelow(root, descendants, deletion);
+  unlisted.erase(&root);
+  std::vector<Impact::Node> nodes{{&root, 0, Fate::deleted, ""}};
+  for (const Fate fate : {Fate::deleted, Fate::unknown, Fate::survives}) {
+    // Not a range loop: this appends as it goes.
+    for (std::size_t index = 0; index != nodes.size() && nodes[index].fate != Fate::survives; ++index) {
+      const Entry& parent = *nodes[index].entry;
+      for (const bool isContained : {true, false}) {
+        for (const Entry* const entry :
+             isContained ? descendants.contentsOf(parent) : descendants.dependentsOf(parent)) {
+          if (const auto found = unlisted.find(entry);
+              found != unlisted.end() && deletion.fateOf(found->second) == fate) {
+            nodes.push_back({entry, index, fate, isContained ? "contained" : deletion.outlookOf(found->second).reason,
+                             isContained});
+            unlisted.erase(found);
+          }
         }
       }
     }
   }
-
-  Inventory& inventory_;
-  std::unordered_map<std::string_view, std::vector<const Entry*>> dependents_;  // By the owner's UID.
-  std::unordered_map<const Entry*, std::vector<OwnerState>> states_;
-  std::set<const Entry*> removed_;
-  std::unordered_map<std::string_view, bool> orphansByUid_;  // Of what has been removed.
-  std::vector<Impact::Node> nodes_;
-};
+  return nodes;
+}
 
 std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, const Inventory& inventory) {
   std::vector<Impact::Volume> volumes;
@@ -129,7 +105,7 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const Entry& entry = *nodes[index].entry;
     const bool isClaim = entry.object.self.is({"", "PersistentVolumeClaim"});
-    if (nodes[index].fate != Fate::deleted || (!isClaim && !entry.object.self.is(kVolume))) {
+    if (nodes[index].fate == Fate::survives || (!isClaim && !entry.object.self.is(kVolume))) {
       continue;
     }
     const std::string name =
@@ -137,7 +113,7 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
     if (name.empty() || !listed.insert(name).second) {
       continue;  // A claim that was never bound holds no data.
     }
-    Impact::Volume volume{index, name, "unknown"};
+    Impact::Volume volume{index, name, "unknown", nodes[index].fate};
     if (const Entry* const stored = inventory.entry(kVolume, "", name)) {
       const std::string policy = Document::parse(stored->json).root()["spec"]["persistentVolumeReclaimPolicy"].string();
       volume.reclaimPolicy = policy.empty() ? "Retain" : policy;
@@ -155,13 +131,13 @@ bool impactReadsWhole(const std::string& apiVersion, const std::string& kind) {
 }
 
 Impact impactOf(const Entry& root, Cascade cascade, Inventory& inventory) {
-  Impact impact{Collector(inventory).run(root, cascade)};
+  Impact impact{findNodes(root, cascade, inventory)};
   impact.volumes = findVolumes(impact.nodes, inventory);
   return impact;
 }
 
 std::vector<std::string> holdingFinalizers(const Entry& entry) {
-  std::vector<std::string> finalizers = entry.finalizers;
+  std::vector<std::string> finalizers = entry.object.finalizers;
   std::erase(finalizers, "orphan");
   std::erase(finalizers, "foregroundDeletion");
   return finalizers;

@@ -3,17 +3,14 @@
 #include <string>
 #include <vector>
 
+#include "policies/graph/deletion.h"
 #include "server/files/inventory.h"
 
 namespace ownerguard {
 
-enum class Cascade { background, foreground, orphan };
-
 // What one deletion takes with it, once every finalizer has finished.
 struct Impact {
   using Entry = Inventory::Entry;
-
-  enum class Fate { deleted, survives, unknown };
 
   // An object that the deletion reaches, under the one that it is reached through.
   struct Node {
@@ -21,14 +18,22 @@ struct Impact {
     std::size_t parent;  // A position in `nodes`. The first node is its own parent.
     Fate fate;
     std::string reason;
+    bool isContained = false;  // Its parent is its Namespace or its CRD.
   };
 
   struct Volume {
     std::size_t node;  // The claim, or the PersistentVolume itself.
     std::string name;
     std::string reclaimPolicy;  // "unknown" where the PersistentVolume was not found.
+    Fate fate;                  // Of the claim.
 
-    bool losesData() const { return reclaimPolicy == "Delete" || reclaimPolicy == "Recycle"; }
+    // Nothing where it is not known.
+    std::optional<bool> losesData() const {
+      if (reclaimPolicy == "Retain") {
+        return false;
+      }
+      return reclaimPolicy == "unknown" || fate == Fate::unknown ? std::nullopt : std::optional(true);
+    }
   };
 
   std::vector<Node> nodes{};

@@ -10,16 +10,14 @@
 namespace ownerguard {
 namespace {
 
-using Fate = Impact::Fate;
-
 Subject subjectOf(const Impact::Node& node) {
   const OwnerReference& self = node.entry->object.self;
-  return {self.apiVersion, self.kind, node.entry->ns, self.name};
+  return {self.apiVersion, self.kind, node.entry->object.ns, self.name};
 }
 
 std::string describe(const Impact::Volume& volume) {
   const char* const outcome = volume.reclaimPolicy == "Retain" ? "data kept" : "data at risk";
-  return fmt::format("{}: PersistentVolume {}, reclaim policy {}", volume.losesData() ? "DATA LOST" : outcome,
+  return fmt::format("{}: PersistentVolume {}, reclaim policy {}", volume.losesData() == true ? "DATA LOST" : outcome,
                      printable(volume.name), printable(volume.reclaimPolicy));
 }
 
@@ -71,13 +69,18 @@ void printTree(std::ostream& out, const Impact& impact, Cascade cascade) {
     }
   }
   const auto count = [&](Fate fate) { return std::ranges::count(impact.nodes, fate, &Impact::Node::fate); };
+  const auto volumesWhere = [&](std::optional<bool> losesData) {
+    return std::ranges::count(impact.volumes, losesData, &Impact::Volume::losesData);
+  };
+  const auto atRisk = volumesWhere(std::nullopt);
   constexpr std::array kOrder{"In the background, owners go before their dependents.",
                               "In the foreground, owners wait for the dependents that block them.",
                               "Orphaning leaves the direct dependents."};
-  out << fmt::format(
-      "\nDeleted: {}. Surviving: {}.{} Volumes that lose their data: {}.\n{}\n", count(Fate::deleted),
-      count(Fate::survives), count(Fate::unknown) > 0 ? fmt::format(" Unknown: {}.", count(Fate::unknown)) : "",
-      std::ranges::count_if(impact.volumes, &Impact::Volume::losesData), kOrder.at(static_cast<std::size_t>(cascade)));
+  out << fmt::format("\nDeleted: {}. Surviving: {}.{} Volumes that lose their data: {}.{}\n{}\n", count(Fate::deleted),
+                     count(Fate::survives),
+                     count(Fate::unknown) > 0 ? fmt::format(" Unknown: {}.", count(Fate::unknown)) : "",
+                     volumesWhere(true), atRisk > 0 ? fmt::format(" At risk: {}.", atRisk) : "",
+                     kOrder.at(static_cast<std::size_t>(cascade)));
 }
 
 void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchecked>& unchecked) {
@@ -97,7 +100,7 @@ void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchec
     report.item(fmt::format(R"({}, "volume": {}, "reclaimPolicy": {}, "dataLost": {})",
                             subjectOf(impact.nodes[volume.node]).jsonMembers(), jsonString(volume.name),
                             jsonString(volume.reclaimPolicy),
-                            volume.reclaimPolicy == "unknown" ? "null" : fmt::to_string(volume.losesData())));
+                            volume.losesData() ? fmt::to_string(volume.losesData() == true) : "null"));
   }
   report.finish(unchecked);
 }
@@ -114,12 +117,12 @@ void printDot(std::ostream& out, const Impact& impact) {
     for (const std::string& note : notes[index]) {
       label.replace(label.size() - 1, 1, "\\n" + jsonString(note).substr(1));
     }
-    constexpr std::array kColours{"red", "darkgreen", "orange"};
+    constexpr std::array kColours{"darkgreen", "orange", "red"};
     out << fmt::format("  n{} [label={}, color={}];\n", index, label, kColours.at(static_cast<std::size_t>(node.fate)));
   }
   for (std::size_t index = 0; index < impact.nodes.size(); ++index) {
     const Impact::Node& node = impact.nodes[index];
-    if (node.reason == "contained") {
+    if (node.isContained) {
       out << fmt::format("  n{} -> n{} [style=dotted];\n", node.parent, index);
     }
     for (const OwnerReference& owner : node.entry->object.owners) {

@@ -31,6 +31,7 @@ class Webhook {
   // Counts every one, and logs a few.
   void noteRefusal(Refusal refusal, std::string_view detail);
 
+  Cluster& cluster() { return cluster_; }
   std::shared_ptr<const Rulebook> rulebook() const { return rulebook_.get(); }
   // Reviews under way finish with the old one.
   void setRulebook(std::shared_ptr<const Rulebook> rulebook) { rulebook_.set(std::move(rulebook)); }

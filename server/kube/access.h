@@ -1,36 +1,50 @@
 #pragma once
 
 #include <functional>
+#include <stop_token>
 #include <string>
+#include <vector>
 
 #include "server/address.h"
 #include "server/clock.h"
 
 namespace ownerguard {
 
-struct Token {
-  std::string text{};
+struct Credentials {
+  std::string token{};
+  std::string clientCertificate{};  // PEM, perhaps followed by its chain.
+  std::string clientKey{};
   Instant expires = Instant::max();
 };
 
 // Where an API server is, and how to trust it and be known to it.
 struct ClusterAccess {
   Url server{};
-  std::string ca{};  // PEM. Empty for the system's roots.
+  std::string proxy{};  // A URL. Empty to connect directly.
+  std::string ca{};     // PEM. Empty for the system's roots.
   std::string tlsServerName{};
   bool skipTlsVerify = false;
 
-  Token token{};
-  std::function<Token()> renewToken{};  // Set where it rotates. Throws InputError.
-  std::string clientCertificate{};
-  std::string clientKey{};
+  Credentials credentials{};
+  std::function<Credentials(const std::stop_token&)> renew{};  // Set where they rotate. Throws InputError.
+  std::vector<std::string> headers{};                          // For every request, as `Name: value`.
 
   std::string ns = "default";  // The context's, or the pod's.
 };
 
-// A context of the file at `path` or, where that is empty, of the files in KUBECONFIG or of ~/.kube/config. An empty
-// `context` means the current one. Throws InputError with the file and line.
-ClusterAccess loadKubeconfig(const std::string& path, const std::string& context);
+inline constexpr const char* kServiceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+// Which cluster, as kubectl takes it.
+struct ClusterFlags {
+  std::string kubeconfig{};
+  std::string context{};
+  std::string ns{};
+  std::string serviceAccountDir = kServiceAccountDir;
+};
+
+// The cluster that kubectl would use: by the file that is named, or else those in KUBECONFIG, or else ~/.kube/config.
+// In a pod that has none of these, by its service account. Throws InputError with the file and line.
+ClusterAccess loadAccess(const ClusterFlags& flags);
 
 // The pod's service account, mounted in `directory`. Throws InputError.
 ClusterAccess loadServiceAccount(const std::string& directory);

@@ -1,7 +1,9 @@
 #include "server/kube/api.h"
 
+#include <curl/curl.h>
+
 #include <algorithm>
-#include <cctype>
+#include <memory>
 
 namespace ownerguard {
 
@@ -15,8 +17,8 @@ ApiResponse Api::sendOne(ApiRequest request, Instant deadline) { return send({st
 std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& send, ApiRequest request,
                         const std::function<bool(const Document& page, Value item)>& visit) {
   // Whole objects can take 3 MiB each.
-  request.maxReplyBytes = (request.metadataOnly ? 64UL : 512UL) << 20U;
-  const std::string first = request.path + (request.metadataOnly ? "limit=500" : "limit=100");
+  request.maxReplyBytes = (request.form == Form::whole ? 512UL : 64UL) << 20U;
+  const std::string first = request.path + (request.form == Form::whole ? "limit=100" : "limit=500");
   for (request.path = first;;) {
     const ApiResponse response = send(request);
     const Value list = response.body.root();
@@ -33,18 +35,11 @@ std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& sen
 }
 
 std::string urlEncode(std::string_view text) {
-  std::string encoded;
-  encoded.reserve(text.size());
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (std::isalnum(byte) != 0 || letter == '-' || letter == '.' || letter == '_' || letter == '~') {
-      encoded += letter;
-    } else {
-      constexpr std::string_view kDigits = "0123456789ABCDEF";
-      encoded.append({'%', kDigits[byte >> 4U], kDigits[byte & 15U]});
-    }
-  }
-  return encoded;
+  // curl takes a length of 0 to mean that the text ends in a NUL.
+  const std::unique_ptr<char, void (*)(void*)> encoded(
+      curl_easy_escape(nullptr, text.empty() ? "" : std::to_address(text.begin()), static_cast<int>(text.size())),
+      curl_free);
+  return encoded ? encoded.get() : throw std::bad_alloc();
 }
 
 }  // namespace ownerguard

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <vector>
 
-#include "server/kube/access.h"
 #include "server/kube/connection.h"
+#include "server/kube/credential_cache.h"
 #include "server/kube/request_queue.h"
 
 namespace ownerguard {
@@ -16,20 +16,20 @@ class Client : public Api {
  public:
   explicit Client(ClusterAccess access);
 
-  std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant deadline) override {
-    return queue_.send(std::move(requests), deadline);
-  }
+  // A request that the server is too busy for is sent again after its Retry-After, as far as the deadline allows.
+  std::vector<ApiResponse> send(const std::vector<ApiRequest>& requests, Instant deadline) override;
+
+  // Whether a request has failed for a reason that may pass: the server was busy, broken or out of reach.
+  bool hasMetOutage() const { return hasMetOutage_; }
 
  private:
   ApiResponse perform(const ApiRequest& request, Instant deadline);
   std::unique_ptr<Connection> takeConnection();
-  // Renews it first if it has expired, or is the one that was just refused.
-  std::string token(std::optional<std::string_view> refused);
 
   const ClusterAccess access_;
-
-  std::mutex tokenMutex_;
-  Token token_;
+  CredentialCache credentials_{access_};
+  std::atomic<bool> hasMetOutage_ = false;
+  std::atomic<bool> isWaitingInVain_ = false;  // Retries have not helped, and nothing has succeeded since.
 
   std::mutex idleMutex_;
   std::vector<std::unique_ptr<Connection>> idle_;  // A stack, so that light traffic keeps one connection warm.

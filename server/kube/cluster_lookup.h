@@ -3,7 +3,7 @@
 #include <map>
 
 #include "policies/model/lookup.h"
-#include "server/kube/discovery.h"
+#include "server/kube/object_reader.h"
 #include "server/kube/owner_cache.h"
 
 namespace ownerguard {
@@ -15,11 +15,11 @@ struct Cluster {
 
   Api& api;
   Discovery discovery;
+  ObjectReader reader{api, discovery};
   OwnerCache owners;
 };
 
-// One review's lookups in a live cluster. Objects are read with `list` and a field selector: the `get` verb on every
-// resource would also grant subresources such as nodes/proxy.
+// One review's lookups in a live cluster.
 class ClusterLookup : public Lookup {
  public:
   ClusterLookup(Cluster& cluster, Window window) : cluster_(cluster), window_(std::move(window)) {}
@@ -32,19 +32,10 @@ class ClusterLookup : public Lookup {
  private:
   Api& api() const;
   const ApiResource& resource(const KindQuery& query);
-  std::string pathOf(const ObjectQuery& query);
-  // Looks for the objects at `positions` by reading their whole collections. Returns those left without an answer.
-  std::vector<std::size_t> search(const std::vector<ObjectQuery>& queries, const std::vector<std::size_t>& positions,
-                                  std::vector<ObjectAnswer>& answers);
-  // Lists the objects at `positions` side by side, and stores their answers.
-  void read(const std::vector<ObjectQuery>& queries, const std::vector<std::size_t>& positions, Freshness freshness,
-            std::vector<ObjectAnswer>& answers);
-  ObjectAnswer interpret(const ObjectQuery& query, const ApiResponse& response);
 
   Cluster& cluster_;
   Window window_;
   std::map<KindQuery, ApiResource> resources_;
-  std::size_t unservedKinds_ = 0;
 };
 
 }  // namespace ownerguard

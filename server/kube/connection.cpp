@@ -1,14 +1,12 @@
 #include "server/kube/connection.h"
 
-// That would start threads inside glibc, which TSan cannot follow. Callers leave at their deadline without it.
-#undef CPPHTTPLIB_USE_NON_BLOCKING_GETADDRINFO
-#include <httplib.h>
+#include <curl/curl.h>
 
-#include <climits>
-#include <locale>
+#include <algorithm>
+#include <array>
+#include <filesystem>
 #include <mutex>
 
-#include "certs/system.h"
 #include "policies/model/input_error.h"
 #include "policies/model/text.h"
 #include "server/environment.h"
@@ -16,124 +14,189 @@
 namespace ownerguard {
 namespace {
 
-constexpr const char* kJson = "application/json";
-constexpr const char* kMetadataList =
-    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+// By Form.
+constexpr std::array kAccept{
+    "Accept: application/json",
+    "Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json",
+    "Accept: application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json",
+    "Accept: application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json",
+};
 
-void trustSystemRoots(httplib::SSLClient& client) {
-  if (!certs::isSystemOpenSsl()) {
-    // Naming a directory keeps cpp-httplib from asking OpenSSL for its own.
-    const std::string directory = environment("SSL_CERT_DIR");
-    client.set_ca_cert_path("", directory.empty() ? "/etc/ssl/certs" : directory);
-  }
-  std::vector<std::string> files{environment("SSL_CERT_FILE")};
-  if (files.front().empty()) {
-    files = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"};
-  }
-  for (const std::string& file : files) {
-    if (SSL_CTX_load_verify_file(static_cast<SSL_CTX*>(client.tls_context()), file.c_str()) == 1) {
-      break;
+CURL* newHandle() {
+  static std::once_flag initialised;
+  std::call_once(initialised, curl_global_init, CURL_GLOBAL_DEFAULT);
+  CURL* const handle = curl_easy_init();
+  return handle != nullptr ? handle : throw std::bad_alloc();
+}
+
+void setPem(CURL* handle, CURLoption option, std::string pem) {
+  curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
+  curl_easy_setopt(handle, option, pem.empty() ? nullptr : &blob);
+}
+
+// A bundled curl would look where it was built, which anyone may be able to create.
+void trustSystemRoots(CURL* handle, CURLoption fileOption, CURLoption directoryOption) {
+  std::string file = environment("SSL_CERT_FILE");
+  for (const char* const usual :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
+    if (std::error_code ignored; file.empty() && std::filesystem::exists(usual, ignored)) {
+      file = usual;
     }
   }
-  ERR_clear_error();
+  const std::string directory = environment("SSL_CERT_DIR");
+  curl_easy_setopt(handle, fileOption, file.empty() ? nullptr : file.c_str());
+  curl_easy_setopt(handle, directoryOption, directory.empty() ? "/etc/ssl/certs" : directory.c_str());
 }
 
-// cpp-httplib compiles a std::regex in every thread, which makes libstdc++ fill a table that they all share, with no
-// lock (GCC bug 77704). Once full, it is only read.
-void fillNarrowingTable() {
-  const std::locale locale;
-  const auto& characters = std::use_facet<std::ctype<char>>(locale);
-  for (int code = 1; code <= UCHAR_MAX; ++code) {
-    characters.narrow(static_cast<char>(code), '\0');
-  }
-}
+struct Reply {
+  std::size_t limit;
+  std::string body{};
 
-std::unique_ptr<httplib::ClientImpl> newClient(const ClusterAccess& access) {
-  static std::once_flag filled;
-  std::call_once(filled, fillNarrowingTable);
-  const auto& [host, port] = access.server.address;
-  if (!access.server.secure) {
-    return std::make_unique<httplib::ClientImpl>(host, port);
-  }
-  const httplib::SSLClient::PemMemory identity{access.clientCertificate.c_str(), access.clientCertificate.size(),
-                                               access.clientKey.c_str(), access.clientKey.size(), nullptr};
-  auto client = access.clientKey.empty() ? std::make_unique<httplib::SSLClient>(host, port)
-                                         : std::make_unique<httplib::SSLClient>(host, port, identity);
-  client->load_ca_cert_store(access.ca.data(), access.ca.size());
-  if (access.ca.empty() && client->is_valid()) {
-    trustSystemRoots(*client);
-  }
-  client->enable_server_certificate_verification(!access.skipTlsVerify);
-  if (!access.tlsServerName.empty() && client->is_valid()) {
-    X509_VERIFY_PARAM* const checks = SSL_CTX_get0_param(static_cast<SSL_CTX*>(client->tls_context()));
-    const char* const name = access.tlsServerName.c_str();
-    if (X509_VERIFY_PARAM_set1_ip_asc(checks, name) == 1 || X509_VERIFY_PARAM_set1_host(checks, name, 0) == 1) {
-      client->enable_server_hostname_verification(false);
+  static std::size_t append(const char* data, std::size_t, std::size_t size, void* target) noexcept try {
+    Reply& reply = *static_cast<Reply*>(target);
+    if (reply.body.size() + size > reply.limit) {
+      return 0;
     }
+    reply.body.append(data, size);
+    return size;
+  } catch (const std::bad_alloc&) {
+    return 0;
   }
-  return client;
-}
+};
 
-ApiResponse readResponse(const httplib::Response& reply) {
-  ApiResponse response{.status = reply.status};
-  for (auto [header, end] = reply.headers.equal_range("Warning"); header != end; ++header) {
-    response.warnings.push_back(header->second);
+ApiResponse readResponse(CURL* handle, const std::string& body) {
+  long status = 0;
+  curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+  ApiResponse response{.status = static_cast<int>(status)};
+  for (curl_header* header = nullptr;
+       curl_easy_header(handle, "Warning", response.warnings.size(), CURLH_HEADER, -1, &header) == CURLHE_OK;) {
+    response.warnings.emplace_back(header->value);
+  }
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
+  if (status == 429 || (status >= 500 && seconds > 0)) {
+    response.retryAfter = std::chrono::seconds(std::clamp<curl_off_t>(seconds, 1, 3600));
   }
   try {
-    response.body = Document::parse(reply.body);
+    response.body = Document::parse(body);
   } catch (const InputError&) {
     response.failure = "the API server's reply is not JSON";
   }
-  if (reply.status / 100 != 2) {
+  if (status / 100 != 2) {
     const std::string_view reason = response.body.root()["message"].text();
-    response.failure = "the API server answered " + std::to_string(reply.status) +
-                       (reason.empty() ? "" : ": " + printable(reason, 500));
+    response.failure =
+        "the API server answered " + std::to_string(status) + (reason.empty() ? "" : ": " + printable(reason, 500));
   }
   return response;
 }
 
 }  // namespace
 
-Connection::Connection(const ClusterAccess& access) : access_(access), client_(newClient(access)) {
-  client_->set_keep_alive(true);
-  client_->set_tcp_nodelay(true);
-  client_->set_path_encode(false);
+Connection::TextList Connection::listOf(const std::vector<std::string>& texts) {
+  TextList list(nullptr, curl_slist_free_all);
+  for (const std::string& text : texts) {
+    curl_slist* const first = curl_slist_append(list.get(), text.c_str());
+    if (first == nullptr) {
+      throw std::bad_alloc();
+    }
+    if (!list) {
+      list.reset(first);
+    }
+  }
+  return list;
 }
 
-Connection::~Connection() = default;
+Connection::Connection(const ClusterAccess& access)
+    : access_(access), route_(listOf({"::" + access.server.address.text()})), handle_(newHandle(), curl_easy_cleanup) {
+  CURL* const handle = handle_.get();
+  // curl sends and verifies the URL's host, so the server's TLS name stands there, and the route leads to its address.
+  Address named = access.server.address;
+  if (access.server.secure && !access.tlsServerName.empty()) {
+    named.host = access.tlsServerName;
+    curl_easy_setopt(handle, CURLOPT_CONNECT_TO, route_.get());
+  }
+  origin_ = (access.server.secure ? "https://" : "http://") + named.text() + access.server.path;
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);  // At a deadline, it does not wait for a DNS query that hangs.
+  curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+  curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  curl_easy_setopt(handle, CURLOPT_USERAGENT, "ownerguard/" OWNERGUARD_VERSION);
+  curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, Reply::append);
+  // Even where they are empty, these two keep curl from reading the environment.
+  curl_easy_setopt(handle, CURLOPT_PROXY, access.proxy.c_str());
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
 
-ApiResponse Connection::exchange(const ApiRequest& request, const std::string& token, Instant deadline) {
-  const auto left =
-      std::max(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()), std::chrono::milliseconds(1));
-  client_->set_connection_timeout(left);
-  client_->set_read_timeout(left);
-  client_->set_write_timeout(left);
-  client_->set_max_timeout(left);
-  client_->set_payload_max_length(request.maxReplyBytes);
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, access.skipTlsVerify ? 0L : 1L);
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, access.skipTlsVerify ? 0L : 2L);
+  curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYPEER, access.skipTlsVerify ? 0L : 1L);
+  curl_easy_setopt(handle, CURLOPT_PROXY_SSL_VERIFYHOST, access.skipTlsVerify ? 0L : 2L);
+  // As for kubectl, the cluster's CA vouches for an https:// proxy too.
+  for (const auto& [blob, file, directory] :
+       {std::array{CURLOPT_CAINFO_BLOB, CURLOPT_CAINFO, CURLOPT_CAPATH},
+        std::array{CURLOPT_PROXY_CAINFO_BLOB, CURLOPT_PROXY_CAINFO, CURLOPT_PROXY_CAPATH}}) {
+    if (access.ca.empty()) {
+      trustSystemRoots(handle, file, directory);
+    } else {
+      setPem(handle, blob, access.ca);
+      curl_easy_setopt(handle, file, nullptr);
+      curl_easy_setopt(handle, directory, nullptr);
+    }
+  }
+}
 
-  httplib::Headers headers{{"Accept", request.metadataOnly ? kMetadataList : kJson},
-                           {"Accept-Encoding", "identity"},
-                           {"User-Agent", "ownerguard/" OWNERGUARD_VERSION}};
-  if (!token.empty()) {
-    headers.emplace("Authorization", "Bearer " + token);
+std::vector<std::string> Connection::headersFor(const ApiRequest& request, const Credentials& credentials) const {
+  std::vector<std::string> headers = access_.headers;
+  headers.emplace_back(kAccept.at(static_cast<std::size_t>(request.form)));
+  if (!access_.tlsServerName.empty()) {
+    headers.push_back("Host: " + access_.server.address.text());
+  }
+  if (!credentials.token.empty()) {
+    headers.push_back("Authorization: Bearer " + printable(credentials.token, std::string::npos));
   }
   if (!request.body.empty()) {
-    const char* const patch =
-        request.method == "APPLY" ? "application/apply-patch+yaml" : "application/merge-patch+json";
-    headers.emplace("Content-Type", request.method == "POST" ? kJson : patch);
+    const char* const patch = request.method == "APPLY" ? "apply-patch+yaml" : "merge-patch+json";
+    headers.push_back(std::string("Content-Type: application/") + (request.method == "POST" ? "json" : patch));
   }
-  httplib::Request message;
-  message.method = request.method == "APPLY" ? "PATCH" : request.method;
-  message.path = access_.server.path + request.path;
-  message.headers = std::move(headers);
-  message.body = request.body;
-  message.start_time_ = Clock::now();  // The overall timeout counts from here.
-  const httplib::Result result = client_->send(message);
-  if (!result) {
-    return {.failure = "cannot reach the API server at " + access_.server.address.text() + ": " +
-                       httplib::to_string(result.error())};
+  return headers;
+}
+
+ApiResponse Connection::exchange(const ApiRequest& request, const std::shared_ptr<const Credentials>& credentials,
+                                 Instant deadline) {
+  CURL* const handle = handle_.get();
+  if (credentials != credentials_) {
+    credentials_ = credentials;
+    setPem(handle, CURLOPT_SSLCERT_BLOB, credentials->clientCertificate);
+    setPem(handle, CURLOPT_SSLKEY_BLOB, credentials->clientKey);
   }
-  return readResponse(*result);
+  const TextList headers = listOf(headersFor(request, *credentials));
+  curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(handle, CURLOPT_URL, (origin_ + request.path).c_str());
+  curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request.method == "APPLY" ? "PATCH" : request.method.c_str());
+  if (request.body.empty()) {
+    curl_easy_setopt(handle, CURLOPT_HTTPGET, 1L);
+  } else {
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.body.c_str());
+  }
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+  curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, std::max<long>(left.count() + 1, 1));
+  Reply reply{request.maxReplyBytes};
+  curl_easy_setopt(handle, CURLOPT_WRITEDATA, &reply);
+  std::array<char, CURL_ERROR_SIZE> cause{};
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, cause.data());
+  const CURLcode result = curl_easy_perform(handle);
+  curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
+  if (result == CURLE_WRITE_ERROR) {
+    return {.failure = "the API server's reply is over " + std::to_string(request.maxReplyBytes >> 20U) + " MiB"};
+  }
+  if (result != CURLE_OK) {
+    // The errors for a proxy's URL quote it, password included.
+    const bool isSafe =
+        cause.front() != '\0' && result != CURLE_COULDNT_RESOLVE_PROXY && result != CURLE_UNSUPPORTED_PROTOCOL;
+    return {.failure = "cannot reach the API server at " + access_.server.address.text() +
+                       (access_.proxy.empty() ? "" : " through its proxy") + ": " +
+                       printable(isSafe ? cause.data() : curl_easy_strerror(result), CURL_ERROR_SIZE)};
+  }
+  return readResponse(handle, reply.body);
 }
 
 }  // namespace ownerguard

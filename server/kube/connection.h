@@ -6,9 +6,7 @@
 #include "server/kube/access.h"
 #include "server/kube/api.h"
 
-namespace httplib {
-class ClientImpl;
-}
+struct curl_slist;
 
 namespace ownerguard {
 
@@ -17,14 +15,21 @@ class Connection {
  public:
   // `access` must outlive it.
   explicit Connection(const ClusterAccess& access);
-  ~Connection();
 
-  // The deadline bounds each step, not their sum.
-  ApiResponse exchange(const ApiRequest& request, const std::string& token, Instant deadline);
+  ApiResponse exchange(const ApiRequest& request, const std::shared_ptr<const Credentials>& credentials,
+                       Instant deadline);
 
  private:
+  using TextList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
+
+  static TextList listOf(const std::vector<std::string>& texts);
+  std::vector<std::string> headersFor(const ApiRequest& request, const Credentials& credentials) const;
+
   const ClusterAccess& access_;
-  std::unique_ptr<httplib::ClientImpl> client_;
+  std::string origin_;
+  TextList route_;
+  std::shared_ptr<const Credentials> credentials_;  // Those that the handle holds.
+  std::unique_ptr<void, void (*)(void*)> handle_;
 };
 
 }  // namespace ownerguard

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -22,40 +23,34 @@ struct Window {
 };
 
 struct ApiResource {
-  KindAnswer answer{};
+  KindAnswer answer{};  // Its plural is empty for a kind that can have no objects.
   // Only where the kind is present.
   std::string apiVersion{};
   std::string kind{};
-  std::string root{};    // Such as /apis/apps/v1.
-  std::string plural{};  // Empty for a kind that can have no objects.
-
   std::vector<std::string> shortNames{};
   bool isStored = false;  // It can be listed and deleted, unlike a review or a metric.
+  Instant discoveredAt{};
 
   // The collection in `ns`; the whole cluster's where that is empty or the kind has no namespaces.
   std::string collection(const std::string& ns) const;
 };
 
-// Maps kinds to resources. It reads one group version at a time, when a review first needs it, so a broken
-// aggregated API affects only its own kinds. Thread-safe.
+// Maps kinds to resources. One request describes all groups but the core one. A version that it leaves undescribed is
+// read by itself, so a broken aggregated API affects only its own kinds. Thread-safe.
 class Discovery {
  public:
   enum class Rate { limited, unlimited };
-
-  // One discovery document: all groups, a group's versions, or a version's resources. Empty where it is not served.
-  struct Page {
-    Instant requestedAt{};
-    std::set<std::string> groupVersions{};
-    std::vector<std::string> versions{};
-    std::vector<ApiResource> resources{};
-  };
+  using Resources = std::shared_ptr<const std::vector<ApiResource>>;
 
   struct Served {
-    std::vector<std::shared_ptr<const Page>> pages{};  // The preferred version first.
-    std::string failure{};                             // Set where some are missing.
+    std::vector<Resources> versions{};  // The preferred one first.
+    std::string failure{};              // Set where some are missing.
   };
 
   Discovery(Api& api, Rate rate) : api_(api), limited_(rate == Rate::limited) {}
+
+  // In the API server's order, with the core group first. Throws InputError where it does not answer.
+  std::vector<std::string> groups(const Window& window);
 
   // The resources of the query's version, or of every version of its group. Its kind plays no part.
   Served served(const KindQuery& query, const Window& window, Freshness freshness);
@@ -63,18 +58,33 @@ class Discovery {
   // A kind is absent only by a read made after the review arrived. Where the rate limit forbids one, it is unknown.
   ApiResource resolve(const KindQuery& query, const Window& window);
 
-  // Whether a fresh list of all groups lacks the query's version. One read answers for any number of them.
-  bool isUnlisted(const KindQuery& query, const Window& window);
+  // Why a list of the resource may lack objects that exist, or "". An aggregated API may show each caller only its own.
+  std::string whyListsMayHide(const ApiResource& resource, const Window& window);
 
   // For when the API server contradicts what is cached.
   void forget(const ApiResource& resource);
 
  private:
+  // One document: all groups, one version's resources, or the aggregated APIs.
+  struct Page {
+    struct Version {
+      std::string name;
+      Resources resources;  // Null where it has to be read by itself.
+    };
+
+    std::vector<std::string> groups{};
+    std::map<std::string, std::vector<Version>, std::less<>> versionsByGroup{};
+    Resources resources{};
+    std::set<std::string> aggregated{};  // By apiVersion.
+  };
+
   struct Slot {
     std::timed_mutex fetching;  // Held during a request, so that concurrent reviews share it.
     std::shared_ptr<const Page> page;
+    Instant requestedAt;
+    std::size_t digest = 0;
     std::string failure;  // Of the last request.
-    TokenBucket rate{10, std::chrono::milliseconds(500)};
+    TokenBucket rate{30, std::chrono::milliseconds(200)};
   };
 
   struct Fetched {
@@ -82,16 +92,17 @@ class Discovery {
     std::string failure{};
   };
 
-  static Page readPage(const std::string& path, Value body, Instant requestedAt);
+  static std::optional<Page> readPage(const std::string& path, const ApiResponse& response, Instant requestedAt);
 
   ApiResource search(const KindQuery& query, const Window& window, Freshness freshness);
   Fetched fetch(const std::string& path, const Window& window, Freshness freshness);
+  // A page that was requested no earlier than `oldest`; or an older one, if that may stand in.
+  Fetched fetch(const std::string& path, const Window& window, Instant oldest, bool mayStandIn);
 
   Api& api_;
   bool limited_;
-  std::mutex mutex_;  // Guards the table, the rates and each slot's page.
+  std::mutex mutex_;  // Guards the table, and all of a slot but its own mutex.
   LruTable<std::shared_ptr<Slot>> slots_{2048};
-  TokenBucket rate_{200, std::chrono::milliseconds(50)};
 };
 
 }  // namespace ownerguard

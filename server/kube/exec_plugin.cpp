@@ -1,54 +1,59 @@
 #include "server/kube/exec_plugin.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/wait.h>
+#include <nlohmann/json.hpp>
+#include <reproc++/reproc.hpp>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <system_error>
+#include <array>
+#include <iostream>
 
 #include "policies/model/text.h"
 #include "policies/model/timestamp.h"
+#include "server/base64.h"
+#include "server/environment.h"
+#include "server/files/manifest.h"
 #include "server/files/read_file.h"
+#include "server/process.h"
 
 namespace ownerguard {
 namespace {
 
-std::vector<char*> pointersTo(std::vector<std::string>& texts) {
-  std::vector<char*> pointers(texts.size() + 1);
-  std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
+using namespace std::chrono_literals;
+using Json = nlohmann::json;
 
-// Returns an errno.
-int spawn(pid_t& child, std::vector<std::string> arguments, std::vector<std::string> environment, int output,
-          bool keepInput) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  if (!keepInput) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+constexpr std::chrono::seconds kTimeLimit{30};
+constexpr std::chrono::seconds kTimeLimitWithAPerson{300};
+constexpr std::size_t kMaxOutputBytes = 1UL << 20U;
+
+Json describeCluster(const Field& cluster, const std::string& ca) {
+  Json described = Json::object();
+  for (const char* const key : {"server", "tls-server-name", "proxy-url"}) {
+    if (const std::string text = cluster[key].textOr(""); !text.empty()) {
+      described[key] = text;
+    }
   }
-  // The server blocks the signals that stop it, and a child would inherit that.
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  const int error = posix_spawnp(&child, arguments.front().c_str(), &actions, &attributes, pointersTo(arguments).data(),
-                                 pointersTo(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
+  for (const char* const key : {"insecure-skip-tls-verify", "disable-compression"}) {
+    if (cluster[key].isTrue()) {
+      described[key] = true;
+    }
+  }
+  if (!ca.empty()) {
+    described["certificate-authority-data"] = encodeBase64(ca);
+  }
+  described["config"] = nullptr;
+  for (const Field& extension : cluster["extensions"].items()) {
+    if (extension["name"].textOr("") == "client.authentication.k8s.io/exec") {
+      described["config"] = Json::parse(toDocument(extension["extension"]).root().json());
+    }
+  }
+  return described;
 }
 
 }  // namespace
 
-ExecPlugin::ExecPlugin(const Field& exec, const std::string& clusterInfo)
+ExecPlugin::ExecPlugin(const Field& exec, const Field& cluster, const std::string& ca)
     : location_(exec.location()),
       installHint_(exec["installHint"].textOr("")),
       interactive_(exec["interactiveMode"].textOr("") != "Never" && isatty(STDIN_FILENO) != 0) {
@@ -57,55 +62,65 @@ ExecPlugin::ExecPlugin(const Field& exec, const std::string& clusterInfo)
   for (const Field& argument : exec["args"].items()) {
     arguments_.push_back(argument.text());
   }
-  const bool wantsCluster = exec["provideClusterInfo"].isSet() && exec["provideClusterInfo"].boolean();
-  environment_.push_back(
-      fmt::format(R"(KUBERNETES_EXEC_INFO={{"apiVersion":{},"kind":"ExecCredential","spec":{{"interactive":{}{}}}}})",
-                  jsonString(exec.required("apiVersion").text()), interactive_,
-                  wantsCluster ? R"(,"cluster":)" + clusterInfo : ""));
+  // reproc can only append to the inherited variables, and of two with one name a program reads the first.
+  environment_ = wholeEnvironment();
   for (const Field& variable : exec["env"].items()) {
-    environment_.push_back(variable.required("name").text() + '=' + variable["value"].textOr(""));
+    environment_[variable.required("name").text()] = variable["value"].textOr("");
   }
-  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-    const std::string_view variable = *inherited;
-    const auto overrides = [&](const std::string& own) {
-      return own.starts_with(variable.substr(0, variable.find('=') + 1));
-    };
-    if (std::ranges::none_of(environment_, overrides)) {
-      environment_.emplace_back(variable);
-    }
+  Json request{{"apiVersion", exec.required("apiVersion").text()},
+               {"kind", "ExecCredential"},
+               {"spec", {{"interactive", interactive_}}}};
+  if (exec["provideClusterInfo"].isTrue()) {
+    request["spec"]["cluster"] = describeCluster(cluster, ca);
   }
+  environment_["KUBERNETES_EXEC_INFO"] = request.dump(-1, ' ', false, Json::error_handler_t::replace);
+  setOpenFileLimit();
 }
 
 void ExecPlugin::fail(const std::string& cause) const {
   throw InputError(fmt::format("{}: the credential plugin {} {}", location_, inQuotes(arguments_.front()), cause));
 }
 
-std::string ExecPlugin::output() const {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
-    fail("cannot be run: " + std::generic_category().message(errno));
+std::string ExecPlugin::output(const std::stop_token& stop) const {
+  reproc::options options;
+  options.env.behavior = reproc::env::empty;
+  options.env.extra = environment_;
+  options.redirect.in.type = interactive_ ? reproc::redirect::parent : reproc::redirect::discard;
+  // Through a pipe where it can be, so that a child that the plugin leaves behind does not keep our own open.
+  options.redirect.err.type = interactive_ ? reproc::redirect::parent : reproc::redirect::pipe;
+  options.stop = {{reproc::stop::terminate, 500ms}, {reproc::stop::kill, 500ms}, {}};
+  reproc::process plugin;
+  if (const std::error_code error = plugin.start(arguments_, options)) {
+    fail("cannot be run: " + error.message() + (installHint_.empty() ? "" : '\n' + installHint_));
   }
-  pid_t child = 0;
-  const int error = spawn(child, arguments_, environment_, ends[1], interactive_);
-  close(ends[1]);
+  const std::chrono::seconds limit = interactive_ ? kTimeLimitWithAPerson : kTimeLimit;
   std::string text;
-  std::array<char, 4096> buffer{};
-  for (ssize_t size = 0; (size = read(ends[0], buffer.data(), buffer.size())) > 0;) {
-    text.append(buffer.data(), size);
+  for (const Instant deadline = Clock::now() + limit; Clock::now() < deadline && !stop.stop_requested();) {
+    const int events = plugin.poll(reproc::event::out | reproc::event::err | reproc::event::exit, 100ms).first;
+    std::array<char, 4096> buffer{};
+    const auto read = [&](reproc::stream stream) {
+      const auto [size, error] = plugin.read(stream, reinterpret_cast<std::uint8_t*>(buffer.data()), buffer.size());
+      return std::string_view(buffer.data(), error ? 0 : size);
+    };
+    if ((events & reproc::event::out) != 0) {
+      text += read(reproc::stream::out);
+    } else if ((events & reproc::event::err) != 0) {
+      std::cerr << read(reproc::stream::err);
+    } else if ((events & reproc::event::exit) != 0) {
+      if (plugin.wait(1s).first != 0) {
+        fail("failed");
+      }
+      return text;
+    }
+    if (text.size() > kMaxOutputBytes) {
+      fail("printed more than 1 MiB");
+    }
   }
-  close(ends[0]);
-  if (error != 0) {
-    fail("cannot be run: " + std::generic_category().message(error) +
-         (installHint_.empty() ? "" : '\n' + installHint_));
-  }
-  if (int status = 0; waitpid(child, &status, 0) != child || status != 0) {
-    fail("failed");
-  }
-  return text;
+  fail(fmt::format("did not finish within {} s", limit.count()));
 }
 
-ExecPlugin::Credentials ExecPlugin::run() const {
-  const std::string text = output();
+Credentials ExecPlugin::run(const std::stop_token& stop) const {
+  const std::string text = output(stop);
   Document printed;
   try {
     printed = Document::parse(text);
@@ -113,14 +128,14 @@ ExecPlugin::Credentials ExecPlugin::run() const {
     fail("printed no JSON");
   }
   const Value status = printed.root()["status"];
-  Credentials credentials{
-      {status["token"].string()}, status["clientCertificateData"].string(), status["clientKeyData"].string()};
-  if (credentials.token.text.empty() && credentials.clientKey.empty()) {
+  Credentials credentials{status["token"].string(), status["clientCertificateData"].string(),
+                          status["clientKeyData"].string()};
+  if (credentials.token.empty() && credentials.clientKey.empty()) {
     fail("printed neither a token nor a client certificate");
   }
   if (const auto expiry = parseTimestamp(status["expirationTimestamp"].text())) {
     const std::chrono::seconds left(*expiry - std::time(nullptr));
-    credentials.token.expires =
+    credentials.expires =
         Clock::now() + std::clamp<std::chrono::seconds>(left, std::chrono::seconds(1), std::chrono::hours(24));
   }
   return credentials;

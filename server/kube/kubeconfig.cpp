@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <sstream>
@@ -10,29 +8,37 @@
 #include "server/environment.h"
 #include "server/files/read_file.h"
 #include "server/kube/access.h"
+#include "server/kube/api.h"
 #include "server/kube/exec_plugin.h"
+#include "server/kube/proxy.h"
 
 namespace ownerguard {
 namespace {
 
-// Like kubectl, this skips the files in KUBECONFIG that do not exist.
-std::vector<Field> readConfigs(const std::string& path) {
+// Like kubectl, this skips the files that do not exist, unless one is named. With `mayBeNone`, that may be all of them.
+std::vector<Field> readConfigs(const std::string& path, bool mayBeNone) {
+  const std::string variable = path.empty() ? environment("KUBECONFIG") : "";
+  const std::string single = path.empty() ? environment("HOME") + "/.kube/config" : path;
   std::vector<std::string> files;
-  std::istringstream listed(path.empty() ? environment("KUBECONFIG") : "");
+  std::istringstream listed(variable);
   for (std::string file; std::getline(listed, file, ':');) {
-    if (std::error_code ignored; std::filesystem::exists(file, ignored)) {
-      files.push_back(file);
-    }
+    files.push_back(file);
   }
-  if (listed.str().empty()) {
-    files.push_back(path.empty() ? environment("HOME") + "/.kube/config" : path);
+  if (files.empty()) {
+    files.push_back(single);
+  }
+  if (!variable.empty() || mayBeNone) {
+    std::error_code ignored;
+    std::erase_if(files, [&](const std::string& file) { return !std::filesystem::exists(file, ignored); });
   }
   std::vector<Field> configs;
   for (const std::string& file : files) {
-    std::ranges::copy(Field::documents(readFile(file)), std::back_inserter(configs));
+    Source source = readFile(file);
+    source.isSecret = true;
+    std::ranges::copy(Field::documents(source), std::back_inserter(configs));
   }
-  if (configs.empty()) {
-    throw InputError(files.empty() ? "KUBECONFIG: no such file: " + listed.str()
+  if (configs.empty() && !mayBeNone) {
+    throw InputError(files.empty() ? "KUBECONFIG: no such file: " + variable
                                    : files.front() + ":1: the kubeconfig is empty");
   }
   return configs;
@@ -88,39 +94,62 @@ std::string readPem(const Field& section, const std::string& key) {
   return pem;
 }
 
-// Ignoring one of these would connect as somebody else, or not at all.
-void refuseUnsupported(const Field& section, std::initializer_list<std::string_view> keys) {
-  for (const std::string_view key : keys) {
-    if (section[key].isMap() || !section[key].textOr("").empty()) {
-      section[key].fail("is not supported; connect directly, with a token, a client certificate or an exec plugin");
+std::string readProxy(const Field& field, const Url& server) {
+  const std::string url = field.textOr("");
+  if (!url.empty() && !matchesAny({"http://*", "https://*", "socks5://*"}, url)) {
+    field.fail("must start with http://, https:// or socks5://");
+  }
+  const std::string proxy = url.empty() ? proxyFromEnvironment(server) : url;
+  // kubectl leaves it to a SOCKS proxy to resolve the name, which curl calls socks5h.
+  return proxy.starts_with("socks5://") ? "socks5h" + proxy.substr(proxy.find(':')) : proxy;
+}
+
+void readImpersonation(const Field& user, ClusterAccess& access) {
+  const auto add = [&](const std::string& name, const Field& field) {
+    if (const std::string value = field.textOr(""); !value.empty()) {
+      access.headers.push_back("Impersonate-" + name + ": " + printable(value, std::string::npos));
+    }
+  };
+  add("User", user["as"]);
+  add("Uid", user["as-uid"]);
+  for (const Field& group : user["as-groups"].items()) {
+    add("Group", group);
+  }
+  for (const auto& [key, values] : user["as-user-extra"].entries()) {
+    for (const Field& value : values.items()) {
+      add("Extra-" + urlEncode(key), value);
     }
   }
 }
 
-void useExecPlugin(const Field& exec, const Field& cluster, ClusterAccess& access) {
-  const ExecPlugin plugin(exec, fmt::format(R"({{"server":{},"certificate-authority-data":"{}"}})",
-                                            jsonString(cluster["server"].text()), encodeBase64(access.ca)));
-  ExecPlugin::Credentials credentials = plugin.run();
-  access.token = std::move(credentials.token);
-  access.renewToken = [plugin] { return plugin.run().token; };
-  if (!credentials.clientKey.empty()) {
-    access.clientCertificate = std::move(credentials.clientCertificate);
-    access.clientKey = std::move(credentials.clientKey);
-  }
-}
-
 void readUser(const Field& user, const Field& cluster, ClusterAccess& access) {
-  refuseUnsupported(user, {"auth-provider", "username", "as"});
-  access.token.text = user["token"].textOr("");
-  access.clientCertificate = readPem(user, "client-certificate");
-  access.clientKey = readPem(user, "client-key");
+  readImpersonation(user, access);
+  Credentials& credentials = access.credentials;
+  credentials = {user["token"].textOr(""), readPem(user, "client-certificate"), readPem(user, "client-key")};
   if (const Field file = user["tokenFile"]; !file.textOr("").empty()) {
     file.parsed([&](const std::string& path) { useTokenFile(besideFile(file.file(), path), access); });
-  } else if (user["exec"].isSet() && access.token.text.empty()) {
-    useExecPlugin(user["exec"], cluster, access);
+  } else if (const std::string name = user["username"].textOr(""); !name.empty() && credentials.token.empty()) {
+    access.headers.push_back("Authorization: Basic " + encodeBase64(name + ':' + user["password"].textOr("")));
+  } else if (const Field provider = user["auth-provider"]; provider.isSet()) {
+    // Renewing it would use up the refresh token, which only works for whoever writes the new one back.
+    credentials.token = provider["config"]["id-token"].textOr("");
+    if (credentials.token.empty()) {
+      provider.fail("is not supported without an id-token; run kubectl once, or use an exec plugin");
+    }
+  } else if (user["exec"].isSet() && credentials.token.empty()) {
+    access.renew = [plugin = ExecPlugin(user["exec"], cluster, access.ca),
+                    own = credentials](const std::stop_token& stop) {
+      Credentials printed = plugin.run(stop);
+      if (printed.clientKey.empty()) {
+        printed.clientCertificate = own.clientCertificate;
+        printed.clientKey = own.clientKey;
+      }
+      return printed;
+    };
+    credentials = access.renew({});
   }
-  if (!access.clientCertificate.empty() || !access.clientKey.empty()) {
-    if (const std::string problem = certs::findProblem({access.clientCertificate, access.clientKey});
+  if (!credentials.clientCertificate.empty() || !credentials.clientKey.empty()) {
+    if (const std::string problem = certs::findProblem({credentials.clientCertificate, credentials.clientKey});
         !problem.empty()) {
       user.fail("the client's certificate and key: " + problem);
     }
@@ -129,20 +158,27 @@ void readUser(const Field& user, const Field& cluster, ClusterAccess& access) {
 
 }  // namespace
 
-ClusterAccess loadKubeconfig(const std::string& path, const std::string& context) {
-  const std::vector<Field> configs = readConfigs(path);
-  const Field chosen = chooseContext(configs, context);
+ClusterAccess loadAccess(const ClusterFlags& flags) {
+  const std::vector<Field> configs =
+      readConfigs(flags.kubeconfig, isInPod() && flags.kubeconfig.empty() && flags.context.empty());
+  if (configs.empty()) {
+    return loadServiceAccount(flags.serviceAccountDir);
+  }
+  const Field chosen = chooseContext(configs, flags.context);
   const Field cluster = follow(configs, "cluster", chosen.required("cluster"));
-  refuseUnsupported(cluster, {"proxy-url"});
-
   ClusterAccess access{.server = cluster.required("server").parsed(Url::parse),
                        .ca = readPem(cluster, "certificate-authority"),
-                       .tlsServerName = cluster["tls-server-name"].textOr("")};
-  access.skipTlsVerify = cluster["insecure-skip-tls-verify"].isSet() && cluster["insecure-skip-tls-verify"].boolean();
+                       .tlsServerName = cluster["tls-server-name"].textOr(""),
+                       .skipTlsVerify = cluster["insecure-skip-tls-verify"].isTrue()};
+  if (const std::string& name = access.tlsServerName; name.find_first_of("/@?# ") != std::string::npos) {
+    cluster["tls-server-name"].fail(inQuotes(name) + " is not a host name");
+  }
+  access.proxy = readProxy(cluster["proxy-url"], access.server);
   if (!chosen["namespace"].textOr("").empty()) {
     access.ns = chosen["namespace"].text();
   }
-  if (!chosen["user"].textOr("").empty()) {
+  // Like kubectl, it sends no credentials in the clear.
+  if (access.server.secure && !chosen["user"].textOr("").empty()) {
     readUser(follow(configs, "user", chosen["user"]), cluster, access);
   }
   return access;

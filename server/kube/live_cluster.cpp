@@ -12,47 +12,27 @@ namespace ownerguard {
 namespace {
 
 constexpr std::chrono::seconds kPatience{60};
-constexpr int kAttempts = 5;
 
 }  // namespace
 
 LiveCluster::LiveCluster(ClusterAccess access)
     : ns_(access.ns), client_(std::move(access)), cluster_(client_, Discovery::Rate::unlimited) {
   std::signal(SIGPIPE, SIG_IGN);
-  const ApiResponse response = send({"/apis"});
-  if (!response.ok()) {
-    throw InputError(response.failure);
-  }
-  groups_ = response.body;
+  groups_ = cluster_.discovery.groups(window());
 }
 
 Window LiveCluster::window() const { return {started_, Clock::now() + kPatience}; }
 
-ApiResponse LiveCluster::send(const ApiRequest& request) {
-  for (int attempt = 1;; ++attempt) {
-    ApiResponse response = client_.sendOne(request, window().deadline);
-    // A watch cache that is still filling answers 429, as does a server that is busy.
-    if (response.status != 429 || attempt == kAttempts) {
-      return response;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(200) * attempt);
-  }
-}
-
 std::vector<ApiResource> LiveCluster::resources(std::vector<Unchecked>& unchecked) {
-  std::vector<std::string> groups{""};
-  for (const Value group : groups_.root()["groups"].items()) {
-    groups.push_back(group["name"].string());
-  }
   std::vector<ApiResource> stored;
-  for (const std::string& group : groups) {
+  for (const std::string& group : groups_) {
     const Discovery::Served served = cluster_.discovery.served({group}, window(), Freshness::cached);
     if (!served.failure.empty()) {
       unchecked.push_back({"API group " + inQuotes(group), served.failure});
     }
     std::set<std::string> kinds;
-    for (const auto& page : served.pages) {
-      std::ranges::copy_if(page->resources, std::back_inserter(stored), [&](const ApiResource& resource) {
+    for (const Discovery::Resources& version : served.versions) {
+      std::ranges::copy_if(*version, std::back_inserter(stored), [&](const ApiResource& resource) {
         return resource.isStored && kinds.insert(resource.kind).second;
       });
     }
@@ -63,7 +43,7 @@ std::vector<ApiResource> LiveCluster::resources(std::vector<Unchecked>& unchecke
 std::string LiveCluster::list(const ApiResource& resource, const std::string& ns, bool metadataOnly,
                               const ManifestVisitor& visit) {
   return listInPages([this](const ApiRequest& request) { return send(request); },
-                     {.path = resource.collection(ns) + '?', .metadataOnly = metadataOnly},
+                     {.path = resource.collection(ns) + '?', .form = metadataOnly ? Form::metadataList : Form::whole},
                      [&](const Document& page, Value item) {
                        visit({page, item, resource.apiVersion, resource.kind});
                        return true;

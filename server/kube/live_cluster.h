@@ -19,6 +19,9 @@ class LiveCluster : public Lookup {
 
   const std::string& defaultNamespace() const { return ns_; }
 
+  // Whether something went unchecked because the API server was busy, broken or out of reach.
+  bool hasMetOutage() const { return client_.hasMetOutage(); }
+
   // Each kind that is stored and can be listed, in its preferred version. Groups that do not answer are added to
   // `unchecked`.
   std::vector<ApiResource> resources(std::vector<Unchecked>& unchecked);
@@ -36,16 +39,18 @@ class LiveCluster : public Lookup {
   }
   ObjectAnswer permissionToDelete(const Write& write) override { return lookup().permissionToDelete(write); }
 
- private:
+  Cluster& shared() { return cluster_; }
   Window window() const;
+
+ private:
   ClusterLookup lookup() { return {cluster_, window()}; }
-  ApiResponse send(const ApiRequest& request);
+  ApiResponse send(const ApiRequest& request) { return client_.sendOne(request, window().deadline); }
 
   std::string ns_;
   Instant started_ = Clock::now();
   Client client_;
   Cluster cluster_;
-  Document groups_;
+  std::vector<std::string> groups_;
 };
 
 }  // namespace ownerguard

@@ -10,17 +10,12 @@ constexpr std::size_t kMaxQueued = 4096;
 
 ApiResponse late() { return {.failure = "the API server did not answer before the deadline"}; }
 
-std::pair<std::string, bool> keyOf(const ApiRequest& request) { return {request.path, request.metadataOnly}; }
+std::pair<std::string, Form> keyOf(const ApiRequest& request) { return {request.path, request.form}; }
 
 }  // namespace
 
 RequestQueue::RequestQueue(std::size_t workers, Perform perform, Clock::duration longestHold)
-    : perform_(std::move(perform)), longestHold_(longestHold) {
-  workers_.reserve(workers);
-  while (workers_.size() < workers) {
-    workers_.emplace_back([this] { work(); });
-  }
-}
+    : maxWorkers_(workers), perform_(std::move(perform)), longestHold_(longestHold) {}
 
 RequestQueue::~RequestQueue() {
   const std::lock_guard lock(mutex_);
@@ -28,12 +23,12 @@ RequestQueue::~RequestQueue() {
   wake_.notify_all();
 }
 
-std::vector<ApiResponse> RequestQueue::send(std::vector<ApiRequest> requests, Instant deadline) {
+std::vector<ApiResponse> RequestQueue::send(const std::vector<ApiRequest>& requests, Instant deadline) {
   std::vector<JobPointer> jobs;
   jobs.reserve(requests.size());
   std::unique_lock lock(mutex_);
-  for (ApiRequest& request : requests) {
-    jobs.push_back(submit(std::move(request), deadline));
+  for (const ApiRequest& request : requests) {
+    jobs.push_back(submit(request, deadline));
   }
   const bool anyIsHeld = std::ranges::any_of(jobs, &Job::held);
   lock.unlock();
@@ -56,7 +51,7 @@ std::vector<ApiResponse> RequestQueue::send(std::vector<ApiRequest> requests, In
   return responses;
 }
 
-RequestQueue::JobPointer RequestQueue::submit(ApiRequest request, Instant deadline) {
+RequestQueue::JobPointer RequestQueue::submit(const ApiRequest& request, Instant deadline) {
   const std::optional<Instant> since = request.sharedSince;
   if (const auto found = since ? lanes_.find(keyOf(request)) : lanes_.end(); since && found != lanes_.end()) {
     Lane& lane = found->second;
@@ -64,12 +59,12 @@ RequestQueue::JobPointer RequestQueue::submit(ApiRequest request, Instant deadli
       return lane.underWay;
     }
     if (!lane.next) {
-      lane.next = std::make_shared<Job>(Job{.request = std::move(request), .deadline = deadline, .held = true});
+      lane.next = std::make_shared<Job>(Job{.request = request, .deadline = deadline, .held = true});
     }
     lane.next->deadline = std::max(lane.next->deadline, deadline);
     return lane.next;
   }
-  auto job = std::make_shared<Job>(Job{std::move(request), deadline});
+  auto job = std::make_shared<Job>(Job{request, deadline});
   if (queue_.size() >= kMaxQueued) {
     job->promise.set_value({.failure = "too many lookups are waiting for the API server"});
     return job;
@@ -77,15 +72,21 @@ RequestQueue::JobPointer RequestQueue::submit(ApiRequest request, Instant deadli
   if (since) {
     lanes_[keyOf(job->request)].next = job;
   }
-  queue_.push_back(job);
-  wake_.notify_one();
+  enqueue(job);
   return job;
+}
+
+void RequestQueue::enqueue(const JobPointer& job) {
+  queue_.push_back(job);
+  if (queue_.size() > idleWorkers_ && workers_.size() < maxWorkers_ && !stopping_) {
+    workers_.emplace_back([this] { work(); });
+  }
+  wake_.notify_one();
 }
 
 void RequestQueue::release(const JobPointer& job) {
   if (job && std::exchange(job->held, false)) {
-    queue_.push_back(job);
-    wake_.notify_one();
+    enqueue(job);
   }
 }
 
@@ -104,7 +105,9 @@ void RequestQueue::leaveLane(const JobPointer& job) {
 void RequestQueue::work() {
   std::unique_lock lock(mutex_);
   while (true) {
+    ++idleWorkers_;
     wake_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+    --idleWorkers_;
     if (stopping_) {
       return;
     }

@@ -14,7 +14,7 @@
 
 namespace ownerguard {
 
-// Runs requests on a fixed set of workers. That caps the load on the API server, and lets a caller leave at its
+// Runs requests on a bounded number of workers. That caps the load on the API server, and lets a caller leave at its
 // deadline whichever step of a request hangs.
 //
 // Identical reads share a request, but never one that was sent before a caller's `sharedSince`. Callers that come too
@@ -27,7 +27,7 @@ class RequestQueue : public Api {
   RequestQueue(std::size_t workers, Perform perform, Clock::duration longestHold = std::chrono::milliseconds(150));
   ~RequestQueue() override;
 
-  std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant deadline) override;
+  std::vector<ApiResponse> send(const std::vector<ApiRequest>& requests, Instant deadline) override;
 
  private:
   struct Job {
@@ -47,19 +47,22 @@ class RequestQueue : public Api {
   };
 
   // These need the lock.
-  JobPointer submit(ApiRequest request, Instant deadline);
+  JobPointer submit(const ApiRequest& request, Instant deadline);
+  void enqueue(const JobPointer& job);
   void release(const JobPointer& job);
   void leaveLane(const JobPointer& job);
 
   void work();
   ApiResponse attempt(const ApiRequest& request, Instant deadline) const;
 
+  const std::size_t maxWorkers_;
   const Perform perform_;
   const Clock::duration longestHold_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<JobPointer> queue_;
-  std::map<std::pair<std::string, bool>, Lane> lanes_;
+  std::map<std::pair<std::string, Form>, Lane> lanes_;
+  std::size_t idleWorkers_ = 0;
   bool stopping_ = false;
   std::vector<std::jthread> workers_;
 };

@@ -22,8 +22,12 @@ std::string readWord(const std::string& path) {
 }  // namespace
 
 void useTokenFile(const std::string& path, ClusterAccess& access) {
-  access.renewToken = [path] { return Token{readWord(path), Clock::now() + kTokenFileLifetime}; };
-  access.token = access.renewToken();
+  access.renew = [path, credentials = access.credentials](const std::stop_token&) mutable {
+    credentials.token = readWord(path);
+    credentials.expires = Clock::now() + kTokenFileLifetime;
+    return credentials;
+  };
+  access.credentials = access.renew({});
 }
 
 bool isInPod() { return !environment("KUBERNETES_SERVICE_HOST").empty(); }

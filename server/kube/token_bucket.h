@@ -20,6 +20,8 @@ class TokenBucket {
     return true;
   }
 
+  void refill() { fullAt_ = {}; }
+
  private:
   int burst_;
   Clock::duration interval_;

@@ -6,7 +6,7 @@ import sys
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
 from testbed.processes import scratch_directory
-from tests.bench import audit_scale, figures, growth, recording, replays, writes
+from tests.bench import audit_scale, claims, figures, growth, recording, replays, writes
 from tests.bench.stage import Stage
 
 PARTS = {
@@ -17,6 +17,8 @@ PARTS = {
     "padding": growth.padding,
     "memory": growth.memory,
     "writes": writes.writes,
+    "claims": claims.claims,
+    "bursts": claims.bursts,  # Last, as it leaves 500 CRDs behind.
 }
 
 chosen = sys.argv[1:] or list(PARTS)

@@ -90,7 +90,7 @@ def record(stage):
                 "owner change": owner_change("small", 1800, ref(owner)),
                 "status write": status_write("small", 450),
                 "denial, stale status": status_write("stale", 450, "/mutate", "status-stale"),
-                "denial, dead owner": owner_change("dead", 1800, ref(new(DATABASE, ns, "gone")), "owner-missing"),
+                "denial, dead owner": owner_change("dead", 1800, ref(machine(ns, "gone")), "owner-missing"),
                 "repair": caught("/mutate", '"patch"', lambda: api.create(secret, dryRun="All")),
                 "owner change, medium": owner_change("medium", 50_000, ref(owner)),
                 "status write, large": status_write("large", 1_480_000),

@@ -12,7 +12,7 @@ from pathlib import Path
 import yaml
 
 from testbed.guard import ROOT, Guard, ownerguard
-from testbed.processes import Process, free_ports
+from testbed.processes import Process, free_ports, tool
 
 PROGRAMS = ROOT / "build" / "tests" / "bench"
 EVERY_PACK = ["--repair=clickhouse-volume-owner=on"]
@@ -64,15 +64,32 @@ class Target:
         return result | {"cpu": (self.cpu_seconds() - before) / result["count"]}
 
 
+def charts_account(plane):
+    """A kubeconfig for the service account of a default installation, with its role and its FlowSchema."""
+    command = [tool("helm"), "template", "ownerguard", ROOT / "charts" / "ownerguard", "--kube-version=1.34.0"]
+    command += [
+        f"--namespace={plane.namespace('guard')}",
+        "-s",
+        "templates/rbac.yaml",
+        "-s",
+        "templates/flow-schema.yaml",
+    ]
+    rendered = subprocess.run(command, capture_output=True, text=True, check=True, env={"HOME": str(plane.directory)})
+    plane.kubectl("apply", "-f", "-", stdin=rendered.stdout).check_returncode()
+    token = plane.kubectl("create", "token", "ownerguard", "--namespace=guard", "--duration=2h").stdout.strip()
+    return plane.write_kubeconfig("chart", {"token": token})
+
+
 class Stage:
     def __init__(self, plane, stack):
         self.plane, self.api, self.stack, self.directory = plane, plane.api, stack, plane.directory
+        self.kubeconfig = charts_account(plane)
         self.ours = self.guard("ownerguard")
         self.baseline = self.program("baseline")
         self.idle = self.program("idle_server")
 
     def guard(self, name, *settings, kubeconfig=None):
-        connection = [f"--kubeconfig={kubeconfig or self.plane.guard_kubeconfig}"]
+        connection = [f"--kubeconfig={kubeconfig or self.kubeconfig}"]
         guard = Guard(self.directory / name, connection, [*EVERY_PACK, *settings])
         self.stack.callback(guard.process.stop)
         return Target(guard.process, int(guard.address.rsplit(":", 1)[1]), guard.ca, guard)

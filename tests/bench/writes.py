@@ -15,13 +15,13 @@ ROUNDS, WRITES = 5, 300
 NUMBERS = itertools.count()
 
 
-def interleave(sides):
+def interleave(sides, writes=WRITES):
     """Each side's p50 in each round. Single writes alternate, as an API server's speed drifts by more than we add."""
     order = random.Random(1)
     medians = {name: [] for name in sides}
     for _ in range(ROUNDS):
         times = {name: [] for name in sides}
-        for _ in range(WRITES):
+        for _ in range(writes):
             for name in order.sample(list(sides), len(sides)):
                 began = time.perf_counter()
                 reply = sides[name]()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from faults import proxied
 from installation import Installation
 
 from testbed.control_plane import ControlPlane
@@ -150,3 +151,9 @@ def background():
             return child
 
         yield start
+
+
+@pytest.fixture
+def proxy(plane):
+    with proxied(plane) as running:
+        yield running

@@ -11,6 +11,7 @@ spec:
     - match:
         kinds: [{group: "", kind: ConfigMap, resource: configmaps}]
         namespaces: [prod-*]
+        users: [c*]
         selector:
           matchLabels: {a.io/b: c}
           matchExpressions: [{key: d, operator: In, values: [e]}, {key: f, operator: Exists}]
@@ -25,6 +26,7 @@ spec:
     - match: {kinds: [{group: a.io, kind: C}]}
       guardDelete: {group: a.io, kind: A, labels: {a: b}, selector: {matchLabels: {c: d}}, ownedBy: {group: a.io, kind: B}}
     - {match: {kinds: [{group: a.io, kind: C}]}, raise: {no-controller: deny}}
+    - {match: {kinds: [{group: a.io, kind: "*"}]}, lower: {owner-cycle: audit}}
 ---
 apiVersion: ownerguard.dev/v1
 kind: StatusPolicy
@@ -46,3 +48,23 @@ spec:
     - {match: {kinds: [{group: a.io, kind: C}]}, transitions: {path: status.phase, allowed: {A: [B]}, terminal: [C]}}
     - {match: {kinds: [{group: a.io, kind: C}]}, keepConditions: {path: status.conditions, types: [A]}}
     - {match: {kinds: [{group: a.io, kind: C}]}, raise: {status-condition-rewound: deny}}
+    - {match: {kinds: [{group: "*", kind: "*"}]}, lower: {status-condition-rewound: "off"}}
+---
+apiVersion: ownerguard.dev/v1
+kind: OwnerPolicy
+metadata:
+  name: as-kubectl-prints-it
+  namespace: a
+  generateName: a
+  selfLink: a
+  uid: a
+  resourceVersion: "1"
+  generation: 1
+  creationTimestamp: "2026-01-01T10:00:00Z"
+  deletionTimestamp: "2026-01-01T10:00:00Z"
+  deletionGracePeriodSeconds: 0
+  ownerReferences: []
+  finalizers: []
+  managedFields: []
+spec: {rules: [{match: {kinds: [{group: a.io, kind: lowercase}]}, forbid: [{group: a.io, kind: lowercase}]}]}
+status: {}

@@ -30,3 +30,9 @@ def refused(reply, rule, code=403):
 def logged(guard, ns, **fields):
     """The rules of the findings in a namespace."""
     return [line["rule"] for line in guard.logged("finding", namespace=ns, **fields)]
+
+
+def unchecked(reply, rule="owner-missing"):
+    """Stored, with a warning that the rule could not judge it."""
+    assert f"ownerguard {rule}: this write went unchecked" in "".join(reply.warnings), reply
+    return warns(reply, rule)

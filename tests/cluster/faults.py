@@ -9,8 +9,10 @@ import threading
 EMPTY_LIST = json.dumps({"kind": "PartialObjectMetadataList", "apiVersion": "meta.k8s.io/v1", "items": []}).encode()
 
 
-def send(handler, code, body, length=None):
+def send(handler, code, body, length=None, retry_after=None):
     handler.send_response(code)
+    if retry_after:
+        handler.send_header("Retry-After", retry_after)
     handler.send_header("Content-Length", str(length or len(body)))
     handler.end_headers()
     handler.wfile.write(body)
@@ -41,7 +43,7 @@ class Proxy(http.server.ThreadingHTTPServer):
     def __init__(self, plane):
         super().__init__(("127.0.0.1", 0), Handler)
         self.plane, self.fault, self.mended, self.paths = plane, None, threading.Event(), []
-        self.before_reply = lambda path: None
+        self.before_reply, self.is_busy, self.tokens = lambda path: None, lambda path: False, set()
         self.kubeconfig = plane.write_kubeconfig("proxy", {}, {"server": f"http://127.0.0.1:{self.server_port}"})
 
     def mend(self):
@@ -54,10 +56,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
         proxy = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         proxy.paths.append(self.path)
+        proxy.tokens.add(self.headers["Authorization"])
         with contextlib.suppress(OSError):
             if fault := proxy.fault:
                 return FAULTS[fault](self, proxy)
-            reply = proxy.plane.api.acting_as().request(self.command, self.path, json.loads(body) if body else None)
+            if proxy.is_busy(self.path):
+                return send(self, 429, b"{}", retry_after="1")
+            upstream = proxy.plane.api.acting_as("ownerguard")
+            upstream.headers["Accept"] = self.headers["Accept"]
+            reply = upstream.request(self.command, self.path, json.loads(body) if body else None)
             proxy.before_reply(self.path)
             send(self, reply.code, reply.text.encode())
 

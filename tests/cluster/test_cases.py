@@ -58,7 +58,8 @@ class Stage:
                 self.api.patch(local, {"spec": {"generation": generation}}).require()
             manager = obj["metadata"].get("managedFields", [{"manager": "testbed"}])[0]["manager"]
             if "status" in obj:
-                self.api.patch(local, {"status": obj["status"]}, "status", fieldManager=manager).require()
+                subresource = "status" if self.api.request("GET", self.api.path(local, "status")).ok else ""
+                self.api.patch(local, {"status": obj["status"]}, subresource, fieldManager=manager).require()
             self.api.catch_up(local)
 
     def send(self, writer, case):
@@ -131,7 +132,8 @@ def test_explain_lists_the_modes_in_force_and_has_an_example_for_everything():
     assert ["clickhouse-retained-volume", "deny", "on"] in [row[:3] for row in rows]
     manual = (ROOT / "docs" / "rules.md").read_text() + (ROOT / "docs" / "packs.md").read_text()
     for name, *_ in rows:
-        assert f"The finding, and its fix:\n    ownerguard {name}: " in ownerguard("explain", name).stdout
+        text = ownerguard("explain", name).stdout
+        assert f"The finding, and its fix:\n    ownerguard {name}: " in text or "it lowers:\n    status-" in text
         assert f"`{name}`" in manual
     assert 'the nearest is "owner-cycle"' in failure("explain", "owner-cycles")
 

@@ -90,6 +90,25 @@ def test_cert_manager_issues_for_the_name_that_the_api_server_checks(render):
     assert "Issuer" not in objects
 
 
+def test_get_is_granted_only_by_resource_and_where_list_is(render):
+    def readable(**rbac):
+        rules = render(rbac=rbac)["ClusterRole"]["rules"]
+        return {(rule["apiGroups"][0], *rule["resources"]) for rule in rules if rule["verbs"] == ["get"]}
+
+    assert readable() > {("", "pods"), ("apps", "statefulsets"), ("postgresql.cnpg.io", "clusters")}
+    assert not re.search(
+        r"\*|/|secrets'", str(readable()).replace("externalsecrets", "").replace("external-secrets", "")
+    )
+    assert readable(getResources=["pods", "widgets.example.com"], listApiGroups=["example.com"]) == {
+        ("example.com", "widgets")
+    }
+    assert readable(getResources=None) == set()
+    assert (
+        "- widgets.example.com"
+        in render(guardedResources=["widgets.example.com"])["ConfigMap"]["data"]["settings.yaml"]
+    )
+
+
 def test_policies_and_modes_reach_the_server_as_written(render, tmp_path):
     """Helm reads `off` as false, and may print a large number with an exponent."""
     (tmp_path / "values.yaml").write_text("""
@@ -126,6 +145,8 @@ policies:
         ({"failurePolicy": "fail"}, "failurePolicy"),
         ({"modes": {"owner-missing": "block"}}, "owner-missing"),
         ({"url": "http://guard"}, "url"),
+        ({"rbac": {"getResources": ["nodes/proxy"]}}, "getResources"),
+        ({"rbac": {"getResources": ["*"]}}, "getResources"),
         ({"policies": {"mine": {"spec": {}}}}, "apiVersion"),
         ({"certificates": {"lifetime": "1y"}}, "lifetime"),
         ({"certificates": {"existingSecret": "a", "certManager": {"enabled": True}}}, "choose either"),

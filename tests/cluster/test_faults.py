@@ -5,8 +5,8 @@ import contextlib
 import threading
 
 import pytest
-from expect import passes, refused, warns
-from faults import FAULTS, proxied
+from expect import passes, refused, unchecked, warns
+from faults import FAULTS
 from installation import Installation, orphan, steady_writes
 from reviews import PLAIN, answer
 
@@ -27,12 +27,6 @@ from testbed.objects import (
     volume,
 )
 from testbed.processes import wait_for
-
-
-@pytest.fixture
-def proxy(plane):
-    with proxied(plane) as running:
-        yield running
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -95,7 +89,7 @@ def test_a_broken_aggregated_api_affects_only_its_own_kinds(tmp_path):
         wait_for("it to break", lambda: api.request("GET", "/apis/broken.example.com/v1").code == 503)
         dependent = new(CONFIG_MAP, "default", "c", [ref(new(("broken.example.com/v1", "Thing"), "default", "t"))])
         with guarding(plane, failure_policy="Fail") as guard:
-            passes(api.create(dependent, dryRun="All"))
+            unchecked(api.create(dependent, dryRun="All"))
             assert "503" in guard.logged("lookup unknown")[0]["reason"]
             refused(api.create(orphan("default")), "owner-missing")
             api.delete(service.require()).require()
@@ -130,8 +124,8 @@ def test_reviews_share_a_lookup_but_not_one_that_began_before_they_arrived(api, 
 def test_a_reviews_lookups_run_side_by_side_and_no_more_than_sixteen_at_once(ns, proxy, serve):
     server = serve(f"--kubeconfig={proxy.kubeconfig}")
     together, seen = threading.Barrier(16, lambda: seen.append(len(proxy.paths)), 30), []
-    proxy.before_reply = lambda path: "fieldSelector" in path and together.wait()
-    owners = [ref(new(CONFIG_MAP, ns, f"gone-{n}"), uid=str(n), controller=n == 0) for n in range(48)]
+    proxy.before_reply = lambda path: "gone-" in path and together.wait()
+    owners = [ref(new(("apps/v1", "StatefulSet"), ns, f"gone-{n}"), uid=str(n), controller=n == 0) for n in range(48)]
     assert not answer(server, volume(ns, "v", owners), path="/validate?timeout=30s")["allowed"]
     assert seen == [17, 33, 49]  # The first is for discovery.
 

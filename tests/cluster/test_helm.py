@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import yaml
-from expect import passes, refused, warns
+from expect import passes, refused, unchecked, warns
 from guides import blocks
 from installation import CHART, CONFIGURATIONS, QUICK, merged, orphan, steady_writes, succeeded
 
@@ -220,7 +220,7 @@ def test_it_is_reached_through_its_service(installation, api, ns):
 def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installation, plane, api, ns):
     installation.install(rbac={"listApiGroups": ["example.com"]})
     refused(api.create(new(CONFIG_MAP, ns, "c", [ref(new(DATABASE, ns, "gone"))])), "owner-missing")
-    passes(api.create(orphan(ns), dryRun="All"))
+    unchecked(api.create(orphan(ns), dryRun="All"))
 
     def allowed(user):
         review = new(("authorization.k8s.io/v1", "SelfSubjectRulesReview"), "", "", spec={"namespace": installation.ns})
@@ -233,6 +233,7 @@ def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installatio
     configurations = ("mutatingwebhookconfigurations", "validatingwebhookconfigurations")
     assert allowed("ownerguard") - allowed("anyone") == {
         ("list", "example.com", "*"),
+        ("list", "apiregistration.k8s.io", "apiservices"),
         ("create", "", "events"),
         ("create", "authorization.k8s.io", "subjectaccessreviews"),
         ("get", "patch", "", "secrets", "ownerguard-certs"),

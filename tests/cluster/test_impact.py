@@ -1,10 +1,12 @@
 """`impact` against the real garbage collector."""
 
+import json
 import random
 
 import pytest
 from commands import failure, report
 from guides import blocks
+from workloads import POD_SPEC
 
 from testbed.crds import crd
 from testbed.guard import ROOT, ownerguard
@@ -62,6 +64,80 @@ def test_it_agrees_with_the_garbage_collector_on_a_random_graph(plane, api, ns, 
     assert not survivors or plane.survives(survivors[0])
     assert gone() == predicted
     assert [node for node in survivors if "deletionTimestamp" in api.get(node).require()["metadata"]] == []
+
+
+def random_tree_with_habits(api, ns, generator, cascade):
+    """Objects with an orphan finalizer, kinds that orphan by default, and a second owner that is already going."""
+    going = new(CONFIG_MAP, ns, "going")
+    going["metadata"]["finalizers"] = ["example.com/slow"]
+    going = api.create(going).require()
+    api.delete(going).require()
+    nodes = []
+    for number in range(generator.randint(5, 9)):
+        pods = {"metadata": {"labels": {"app": str(number)}}, "spec": POD_SPEC | {"restartPolicy": "Never"}}
+        job = new(("batch/v1", "Job"), ns, f"n{number}", spec={"suspend": True, "template": pods})
+        replicas = new(("v1", "ReplicationController"), ns, f"n{number}", spec={"template": pods | {"spec": POD_SPEC}})
+        node = generator.choice([job, replicas, new(CONFIG_MAP, ns, f"n{number}"), new(SECRET, ns, f"n{number}")])
+        owners = [ref(generator.choice(nodes), controller=False, blockOwnerDeletion=True)] if nodes else []
+        # In the foreground, the collector would delete it before the other owner has gone or after, as it happens.
+        if nodes and cascade != "foreground" and generator.random() < 0.3:
+            owners.append(ref(going, controller=False))
+        node["metadata"] |= {"ownerReferences": owners, "finalizers": ["orphan"] * (generator.random() < 0.3)}
+        nodes.append(api.create(node).require())
+    return nodes, going
+
+
+@pytest.mark.parametrize("seed", range(32))
+def test_it_agrees_on_finalizers_defaults_and_owners_that_are_going(plane, api, ns, seed):
+    cascade = [*CASCADES, "default"][seed % 4]
+    nodes, going = random_tree_with_habits(api, ns, random.Random(seed), cascade)
+    predicted = names(impact(plane, f"{nodes[0]['kind']}/n0", "-n", ns, "--cascade", cascade)["deleted"])
+
+    def gone():
+        return {node["metadata"]["name"] for node in nodes if api.get(node).code == 404}
+
+    plane.let_collector_run()
+    api.delete(nodes[0], **({} if cascade == "default" else {"propagationPolicy": cascade.title()})).require()
+    api.wait_until_gone(nodes[0])
+    plane.let_collector_run()
+    plane.let_collector_run()
+    api.patch(going, {"metadata": {"finalizers": None}}).require()
+    wait_for(f"{predicted} to go", lambda: gone() >= predicted)
+    plane.let_collector_run()
+    plane.let_collector_run()
+    assert gone() == predicted
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_with_a_kind_left_out_of_a_dump_what_goes_is_deleted_or_unknown(plane, api, ns, seed):
+    nodes = [api.get(node).require() for node in random_graph(api, ns, random.Random(seed))]
+    root = next(node for node in nodes if node["kind"] != DATABASE[1])
+    target = [f"{root['kind']}/{root['metadata']['name']}", "-n", ns]
+    given = [node for node in nodes if node["kind"] != DATABASE[1]]
+    partial = report("impact", *target, "-f", "-", stdin=json.dumps(given), code=0)
+    whole = impact(plane, *target)
+    assert names(partial["deleted"]) <= names(whole["deleted"])
+    assert not names(partial["survivors"]) & names(whole["deleted"])
+
+
+def test_a_volume_below_an_unknown_fate_is_at_risk():
+    root, absent = (new(kind, "a", "root") for kind in (CONFIG_MAP, DATABASE))
+    middle = new(SECRET, "a", "middle", [ref(root, uid="root"), ref(absent, controller=False)])
+    claim = volume("a", "data", [ref(middle, uid="middle")])
+    claim["spec"]["volumeName"] = "pv"
+    dump = [
+        root,
+        middle,
+        claim,
+        new(("v1", "PersistentVolume"), "", "pv", spec={"persistentVolumeReclaimPolicy": "Delete"}),
+    ]
+    for obj in dump:
+        obj["metadata"]["uid"] = obj["metadata"]["name"]
+    command = ("impact", "cm/root", "-n", "a", "-f", "-")
+    result = report(*command, stdin=json.dumps(dump), code=0)
+    assert names(result["unknown"]) == {"middle", "data"}
+    assert [(item["name"], item["dataLost"]) for item in result["volumes"]] == [("data", None)]
+    assert "At risk: 1." in ownerguard(*command, stdin=json.dumps(dump)).stdout
 
 
 def test_it_shows_survivors_finalizers_and_which_volumes_lose_their_data(plane, api, ns):

@@ -5,7 +5,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from expect import passes
+from expect import unchecked
 from reviews import ORPHAN, answer, reads_the_cluster
 
 from testbed.control_plane import openssl
@@ -77,7 +77,9 @@ def test_a_service_account_whose_token_rotates(plane, serve, token, tmp_path):
 
 def test_without_the_list_permission_writes_are_allowed_and_the_log_says_why(plane, connected):
     server = connected({"token": plane.tokens["nobody"]})
-    assert answer(server, ORPHAN) == {"uid": "review-1", "allowed": True}
+    response = answer(server, ORPHAN)
+    assert response["allowed"]
+    assert 'this write went unchecked, as ConfigMap "gone" could not be read' in response["warnings"][0]
     assert "403" in server.logged("lookup unknown")[0]["reason"]
     assert server.count("lookups", answer="unknown") == 1
 
@@ -87,7 +89,7 @@ def test_with_the_api_server_down_writes_are_allowed(cluster, plane, api, ns, co
     server = connected(token, {"server": f"https://127.0.0.1:{free_ports(1)[0]}"})
     assert server.probe("/readyz")[0] == 200
     with server.registered(plane, "Fail"):
-        passes(api.create(new(SECRET, ns, "s", [ref(new(CONFIG_MAP, ns, "gone"))])))
+        unchecked(api.create(new(SECRET, ns, "s", [ref(new(CONFIG_MAP, ns, "gone"))])))
     assert "cannot reach the API server" in server.logged("lookup unknown", namespace=ns)[0]["reason"]
 
 
@@ -99,7 +101,7 @@ def test_with_the_api_server_hanging_writes_are_allowed_before_their_deadline(
         server = connected(token, {"server": f"https://127.0.0.1:{silent.getsockname()[1]}"})
         # Failing closed, a late answer is a failed write.
         with server.registered(plane, "Fail"):
-            passes(api.create(new(SECRET, ns, "s", [ref(new(CONFIG_MAP, ns, "gone"))])))
+            unchecked(api.create(new(SECRET, ns, "s", [ref(new(CONFIG_MAP, ns, "gone"))])))
     assert "before the deadline" in server.logged("lookup unknown", namespace=ns)[0]["reason"]
 
 

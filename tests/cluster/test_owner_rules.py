@@ -154,4 +154,5 @@ def test_a_new_crd_is_learnt_when_first_met_and_a_withdrawn_version_soon_after(a
     definition["spec"]["versions"][0]["served"] = False
     api.patch(definition, {"spec": definition["spec"]}).require()
     late = volume(ns, "late", [ref(widget)])
-    warns(wait_for("the warning", lambda: (r := api.create(late, dryRun="All")).warnings and r), "owner-kind-unknown")
+    wait_for("the warning", lambda: "is not served" in "".join(api.create(late, dryRun="All").warnings))
+    warns(api.create(late, dryRun="All"), "owner-kind-unknown")

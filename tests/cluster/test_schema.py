@@ -16,7 +16,9 @@ SHIPPED = [*ROOT.glob("policies/packs/*/policies.yaml"), *ROOT.glob("examples/po
 EVERY_KEY = list(yaml.safe_load_all((ROOT / "tests" / "cluster" / "every_key.yaml").read_text()))
 
 # What only the loader can check: the little languages inside strings, and one field against another.
-BEYOND_A_SCHEMA = re.compile(r"path: expected|must lead to one|has a repair|cannot supersede|that it forbids")
+BEYOND_A_SCHEMA = re.compile(
+    r'path: expected|must lead to one|has a repair|cannot supersede|that it forbids|"(word|lowercase)" is not a kind'
+)
 
 
 def loader_error(directory, policy):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from expect import logged, passes, refused, warns
-from workloads import listed
+from workloads import listed, workload
 
 from testbed.objects import (
     COMPONENT_PARAMETER,
@@ -37,6 +37,26 @@ def test_a_stale_put_gets_an_explained_conflict_and_succeeds_after_a_re_read(pla
         assert part in message
     assert f"{stale['metadata']['resourceVersion']}, but {current['metadata']['resourceVersion']} is stored" in message
     assert passes(api.put(current | status, "status"))["status"]["phase"] == "Resizing"
+
+
+def test_a_conflict_is_blamed_on_whoever_wrote_last_in_any_field(api, ns):
+    def overtaken(obj, change, subresource=""):
+        read = api.patch(
+            api.create(obj).require(), {"status": {"replicas": 1}}, "status", fieldManager="operator"
+        ).require()
+        api.patch(read, change, subresource, fieldManager="someone").require()
+        api.catch_up(read)
+        return refused(
+            api.put(read | {"status": {"replicas": 2}}, "status", fieldManager="operator"), "status-stale", 409
+        )
+
+    for number, change in enumerate([{"spec": {"size": 2}}, {"metadata": {"labels": {"a": "b"}}}]):
+        message = overtaken(new(DATABASE, ns, f"d{number}"), change)
+        assert ('Overtaken by "someone"' in message, '"operator"' in message) == (True, False)
+    scalable = new(
+        ("v1", "ReplicationController"), ns, "scaled", spec={"template": workload("", ns, "web")["spec"]["template"]}
+    )
+    assert '"someone"' in overtaken(scalable, {"spec": {"replicas": 3}}, "scale")
 
 
 def test_a_patch_with_an_old_version_is_stale_too(plane, api, ns):

@@ -18,15 +18,20 @@ class SmallApi : public Api {
  public:
   std::atomic<int> registrations = 0;
 
-  std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant) override {
+  std::vector<ApiResponse> send(const std::vector<ApiRequest>& requests, Instant) override {
     std::vector<ApiResponse> responses;
     for (const ApiRequest& request : requests) {
       registrations += request.method == "PATCH" && contains(request.path, "webhookconfigurations") ? 1 : 0;
+      if (request.path.ends_with("/gone")) {
+        responses.push_back({404, "not found", Document::parse(R"({"details":{"name":"gone"}})")});
+        continue;
+      }
       const std::string items = contains(request.path, "orders") ? database().json() : "";
       responses.push_back(
           {200, "",
            Document::parse(R"({"groupVersion":"example.com/v1","kind":"List","items":[)" + items +
-                           R"(],"resources":[{"name":"databases","kind":"Database","namespaced":true}]})")});
+                           R"(],"groups":[{"name":"example.com","versions":[{"version":"v1"}]}],)"
+                           R"("resources":[{"name":"databases","kind":"Database","namespaced":true}]})")});
     }
     return responses;
   }

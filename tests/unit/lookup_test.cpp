@@ -11,13 +11,21 @@ namespace {
 using namespace std::chrono_literals;
 
 const std::string kResources = "/apis/example.com/v1";
+const std::string kObject = kResources + "/namespaces/db/databases/orders";
 const std::string kFresh = kResources + "/namespaces/db/databases?fieldSelector=metadata.name%3Dorders";
 const std::string kQuick = kFresh + "&resourceVersion=0";
+const std::string kShared = kResources + "/databases?limit=16";
+const std::string kApiServices =
+    "/apis/apiregistration.k8s.io/v1/"
+    "apiservices?labelSelector=%21kube-aggregator.kubernetes.io%2Fautomanaged&resourceVersion=0";
 
 // Answers the paths that it was given, and 404 for any other.
 class ScriptedApi : public Api {
  public:
   std::map<std::string, std::pair<int, std::string>> replies{
+      {"/apis", {200, R"({"groups":[{"name":"example.com","versions":[{"version":"v1"}]}]})"}},
+      {kApiServices, {200, R"({"kind":"APIServiceList"})"}},
+      {kObject, {403, "{}"}},
       {kResources, {200, R"({"groupVersion":"example.com/v1","resources":[{"name":"databases/status","kind":"Database"},
                              {"name":"databases","kind":"Database","namespaced":true}]})"}}};
   std::vector<std::string> paths;
@@ -26,7 +34,7 @@ class ScriptedApi : public Api {
     replies[path] = {200, R"({"kind":"DatabaseList","items":[)" + items + "]}"};
   }
 
-  std::vector<ApiResponse> send(std::vector<ApiRequest> requests, Instant) override {
+  std::vector<ApiResponse> send(const std::vector<ApiRequest>& requests, Instant) override {
     std::vector<ApiResponse> responses;
     for (const ApiRequest& request : requests) {
       paths.push_back(request.path);
@@ -54,9 +62,43 @@ TEST_CASE_FIXTURE(Fixture, "the cache proves presence, but not to a fresh query 
   api.list(kFresh, "");
   CHECK(find(Freshness::cached) == Presence::present);
   CHECK(find(Freshness::cached) == Presence::present);
-  CHECK(api.paths == std::vector{kResources, kQuick});
+  CHECK(api.paths == std::vector<std::string>{"/apis", kResources, kQuick});
   CHECK(find(Freshness::fresh) == Presence::absent);
   CHECK(find(Freshness::cached, "orders", "other") != Presence::present);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a GET settles a fresh query, but its 404 proves absence only if it names the object") {
+  api.replies[kObject] = {200, database().json()};
+  CHECK(find(Freshness::fresh) == Presence::present);
+  CHECK(api.paths.back() == kObject);
+  api.replies[kObject] = {404, R"({"details":{"name":"orders"}})"};
+  CHECK(find(Freshness::fresh) == Presence::absent);
+  api.replies[kObject] = {404, "{}"};
+  CHECK(find(Freshness::fresh) == Presence::unknown);
+  api.replies[kObject] = {200, database("another").json()};
+  CHECK(find(Freshness::fresh) == Presence::unknown);
+}
+
+TEST_CASE_FIXTURE(Fixture, "a GET that was refused is not sent again, and a short list stands in") {
+  api.list(kShared, database().json());
+  CHECK(find(Freshness::fresh) == Presence::present);
+  CHECK(find(Freshness::fresh, "gone") == Presence::absent);
+  CHECK(find(Freshness::fresh, "orders", "other") == Presence::absent);
+  CHECK(api.paths == std::vector<std::string>{"/apis", kResources, kObject, kApiServices, kShared, kShared, kShared});
+}
+
+TEST_CASE_FIXTURE(Fixture, "what the first page of a long list lacks is read by name, at that page's version") {
+  api.replies[kShared] = {200,
+                          R"({"kind":"DatabaseList","metadata":{"continue":"x","resourceVersion":"41"},"items":[]})"};
+  api.list(kFresh + "&resourceVersionMatch=Exact&resourceVersion=41", database().json());
+  CHECK(find(Freshness::fresh) == Presence::present);
+}
+
+TEST_CASE_FIXTURE(Fixture, "an aggregated API's empty list proves nothing") {
+  api.list(kApiServices, R"({"spec":{"group":"example.com","version":"v1","service":{"name":"api"}}})");
+  api.list(kShared, "");
+  api.list(kFresh, "");
+  CHECK(find(Freshness::fresh) == Presence::unknown);
 }
 
 TEST_CASE_FIXTURE(Fixture, "a quick read never proves absence") {
@@ -94,7 +136,7 @@ TEST_CASE_FIXTURE(Fixture, "a reference's text stays text in URLs and selectors"
   api.paths.clear();
   CHECK(review().kind({"..", "v1", "X"}).presence == Presence::absent);
   CHECK(review().kind({"apps", "v1/../x?y", "X"}).presence == Presence::absent);
-  CHECK(api.paths.empty());
+  CHECK(std::ranges::all_of(api.paths, [](const std::string& path) { return path == "/apis"; }));
 }
 
 TEST_CASE_FIXTURE(Fixture, "a kind is absent only by a fresh read, and those are rationed") {
@@ -105,13 +147,13 @@ TEST_CASE_FIXTURE(Fixture, "a kind is absent only by a fresh read, and those are
   }
   CHECK(answers.front() == Presence::absent);
   CHECK(api.paths.size() < 100);
-  CHECK(static_cast<std::size_t>(std::ranges::count(answers, Presence::absent)) == api.paths.size());
+  CHECK(std::ranges::count(answers, Presence::absent) == std::ranges::count(api.paths, kResources));
   CHECK(review().kind({"example.com", "v1", "database"}).hasStatusSubresource);
 }
 
 TEST_CASE_FIXTURE(Fixture, "a policy's kind is found in whichever version serves it") {
-  api.replies["/apis/example.com"] = {
-      200, R"({"versions":[{"version":"v1"},{"version":"v2"}],"preferredVersion":{"version":"v2"}})"};
+  api.replies["/apis"] = {200, R"({"groups":[{"name":"example.com","versions":[{"version":"v1"},{"version":"v2"}],
+                                              "preferredVersion":{"version":"v2"}}]})"};
   api.replies["/apis/example.com/v2"] = {503, "{}"};
   CHECK(review().kind({"example.com", "", "Database"}).presence == Presence::present);
   CHECK(review().kind({"example.com", "", "Typo"}).presence == Presence::unknown);

@@ -188,10 +188,64 @@ TEST_CASE("a handover that a policy names is no takeover, in that direction") {
   CHECK(scenario.update(after, before).summary() == "controller-takeover:audit");
 }
 
+TEST_CASE("no repair closes a cycle, however long") {
+  for (const std::string& clause : {kRequired, kReplace, kSupersedes}) {
+    INFO(clause);
+    Scenario scenario = under(clause);
+    const Object sent = clause == kRequired ? kMatching : kMatching.ownedBy({kOld.asController()});
+    CHECK(scenario.update(Object(), sent).summary() == "p:repair");
+    scenario.cluster.objects = {kOld, kNew.ownedBy({kOther.asController()}),
+                                kOther.ownedBy({kMatching.asController()})};
+    CHECK(scenario.update(Object(), sent).owners == sent.owners);
+    scenario.cluster.unreadableKinds = {"ConfigMap"};
+    CHECK(scenario.update(Object(), sent).owners == sent.owners);
+  }
+}
+
+TEST_CASE("a DELETE is guarded only if the dependent would go with it") {
+  Scenario scenario = under(R"(guardDelete: {group: "", kind: Secret})");
+  Object coOwner = kOld;
+  const auto deleting = [&] {
+    scenario.cluster.objects = {kMatching, coOwner,
+                                Object{.kind = "Secret"}.ownedBy({kMatching.asController(), kOld.asOwner()})};
+    return scenario.remove(kMatching);
+  };
+  scenario.policies = policy("p", R"(guardDelete: {group: "", kind: Secret})", "mode: deny");
+  CHECK(deleting().summary().empty());
+  coOwner.terminating = true;
+  CHECK(deleting().summary() == "p:deny");
+  coOwner = kOld.ownedBy({kMatching.asController()});
+  CHECK(deleting().summary() == "p:deny");
+  scenario.cluster.unreadableKinds = {"Old"};
+  CHECK(deleting().summary().empty());
+  CHECK(contains(deleting().remarks.at(0), "ownerguard p: this write went unchecked"));
+}
+
+TEST_CASE("a policy lowers a rule for what it matches, unless it only audits or the settings chose the mode") {
+  const Owners dead{configMap("gone").asController()};
+  Scenario scenario = under("lower: {owner-missing: audit}", "mode: warn");
+  CHECK(scenario.create(kMatching.ownedBy(dead)).summary() == "owner-missing:audit");
+  CHECK(scenario.create(Object().ownedBy(dead)).summary() == "owner-missing:deny");
+  scenario.setMode("owner-missing", Mode::deny);
+  CHECK(scenario.create(kMatching.ownedBy(dead)).summary() == "owner-missing:deny");
+  CHECK(under("lower: {owner-missing: audit}", "mode: audit").create(kMatching.ownedBy(dead)).summary() ==
+        "owner-missing:deny");
+}
+
+TEST_CASE("the writer is told of a lookup with no answer only where a denial hung on it") {
+  Scenario scenario = under(kForbid);
+  scenario.cluster.unreadableKinds = {"New"};
+  CHECK(scenario.create(Object().ownedBy({kNew.asController()})).remarks.size() == 1);
+  CHECK(scenario.create(Object().ownedBy({kNew.asController(), kOther.asOwner()})).remarks.empty());
+  scenario.setMode("owner-missing", Mode::warn);
+  CHECK(scenario.create(Object().ownedBy({kNew.asController()})).remarks.empty());
+}
+
 TEST_CASE("a user's policy replaces the built-in one of its name, and may not repeat another's") {
   const Rulebook rulebook({},
                           loadPolicies({"mine.yaml", policy("cluster-api-bootstrap-secret", kForbid, "mode: warn")}));
-  CHECK(rulebook.rulesFor({"", "Secret"}).all().empty());
+  CHECK(std::ranges::none_of(rulebook.rulesFor({"", "Secret"}).all(),
+                             [](const BoundRule& bound) { return !bound.policy->isAboutStatus; }));
   CHECK(rulebook.policies().size() == Rulebook({}, {}).policies().size());
   Scenario twice{.policies = policy("p", kForbid, "mode: warn") + policy("p", kForbid, "mode: warn")};
   CHECK(errorOf([&] { twice.create({}); }) == R"(test.yaml:4: policy "p" is already defined at test.yaml:2)");

@@ -155,5 +155,45 @@ TEST_CASE("a repair's patch applies, is safe and idempotent, and leaves its poli
   CHECK(repairs > 500);
 }
 
+std::string randomAuditingPolicy() {
+  const std::string kind = "group: example.com, kind: " + kKinds.at(below(4));
+  const std::array clauses{fmt::format("forbid: [{{{}}}]", kind),
+                           fmt::format("onlyControllers: [{{{}}}]", kind),
+                           fmt::format("required: {{{}, name: owner}}", kind),
+                           fmt::format("supersedes: {{group: '', kind: Secret, name: owner, over: {{{}}}}}", kind),
+                           fmt::format("allowHandover: {{from: {{{}}}, to: {{group: example.com, kind: A}}}}", kind),
+                           std::string("raise: {no-controller: deny}"),
+                           std::string("lower: {owner-missing: 'off'}")};
+  const int choice = below(clauses.size());
+  return fmt::format(
+      "---\n{{apiVersion: ownerguard.dev/v1, kind: OwnerPolicy, metadata: {{name: auditor}}, spec: {{mode: audit, "
+      "repair: {}, rules: [{{match: {{kinds: [{{group: '', kind: ConfigMap}}]}}, {}}}]}}}}\n",
+      choice == 0 || choice == 2 || choice == 3, clauses.at(choice));
+}
+
+TEST_CASE("adding a policy that only audits changes no verdict and no patch") {
+  setenv("RC_PARAMS", "seed=20261225 max_success=4000", 0);  // NOLINT(concurrency-mt-unsafe): one thread.
+  int audited = 0;
+  CHECK(rc::check([&audited] {
+    Trial trial;
+    const auto send = [&] {
+      return trial.stored ? trial.scenario.update(*trial.stored, trial.sent) : trial.scenario.create(trial.sent);
+    };
+    const Result before = send();
+    const std::string auditor = randomAuditingPolicy();
+    trial.scenario.policies.insert(oneIn(2) ? 0 : trial.scenario.policies.size(), auditor);
+    Result after = send();
+    RC_LOG() << trial.scenario.policies << trial.sent.json();
+    audited += static_cast<int>(std::erase_if(after.findings, [](const Finding& finding) {
+      return finding.rule == "auditor" && finding.mode == Mode::audit;
+    }));
+    RC_ASSERT(after.summary() == before.summary());
+    RC_ASSERT(after.messages() == before.messages());
+    RC_ASSERT(after.remarks == before.remarks);
+    RC_ASSERT(toJson(after.owners) == toJson(before.owners));
+  }));
+  CHECK(audited > 200);
+}
+
 }  // namespace
 }  // namespace ownerguard::test

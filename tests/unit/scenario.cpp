@@ -27,6 +27,8 @@ std::string Object::json() const {
       terminating ? R"(,"deletionTimestamp":"2026-01-01T00:00:00Z")" : "", members(metadata), members(fields));
 }
 
+StoredObject Object::stored() const { return readStoredObject(apiVersion, kind, Document::parse(json()).root()); }
+
 Object Object::ownedBy(Owners references) const {
   Object copy = *this;
   copy.owners = std::move(references);
@@ -73,8 +75,8 @@ std::vector<ObjectAnswer> FakeCluster::find(const std::vector<ObjectQuery>& quer
     } else if (found == objects.end()) {
       answers.push_back({Presence::absent});
     } else {
-      const StoredObject stored{found->asOwner(), found->terminating, found->owners,
-                                query.whole ? Document::parse(found->json()) : Document()};
+      StoredObject stored = found->stored();
+      stored.content = query.whole ? Document::parse(found->json()) : Document();
       answers.push_back({Presence::present, "", std::make_shared<StoredObject>(stored)});
     }
   }
@@ -86,7 +88,7 @@ ObjectAnswer FakeCluster::findAny(const ListQuery& query, const ObjectTest& test
     return {Presence::unknown, "timed out"};
   }
   for (const Object& object : objects) {
-    const StoredObject stored{object.asOwner(), object.terminating, object.owners};
+    const StoredObject stored = object.stored();
     if (object.kind == query.kind.kind && (query.ns.empty() || object.ns == query.ns) &&
         query.selector.selects(Document::parse(object.json()).root()) && test(stored)) {
       return {Presence::present, "", std::make_shared<StoredObject>(stored)};
@@ -145,9 +147,11 @@ Result Scenario::send(const Object* stored, const Object* object, const std::str
   Write write = parsed.write.value_or(Write());
   const Verdict mutated = judge(rulebook, Phase::mutating, write, cluster);
   write.owners = mutated.repairedOwners.value_or(write.owners);
-  Result result{mutated.findings, write.owners};
+  Result result{mutated.findings, write.owners, mutated.remarks};
   if (!mutated.denied() && versionOrder(write) != VersionOrder::older) {
-    std::ranges::copy(judge(rulebook, Phase::validating, write, cluster).findings, std::back_inserter(result.findings));
+    const Verdict validated = judge(rulebook, Phase::validating, write, cluster);
+    std::ranges::copy(validated.findings, std::back_inserter(result.findings));
+    std::ranges::copy(validated.remarks, std::back_inserter(result.remarks));
   }
   return result;
 }

@@ -23,6 +23,7 @@ struct Object {
 
   std::string uid() const { return "uid-" + kind + '-' + name; }
   std::string json() const;
+  StoredObject stored() const;
 
   OwnerReference asOwner() const { return {apiVersion, kind, name, uid()}; }
   OwnerReference asController() const { return {apiVersion, kind, name, uid(), true}; }
@@ -51,6 +52,7 @@ class FakeCluster : public Lookup {
 struct Result {
   std::vector<Finding> findings{};
   Owners owners{};  // After the repairs.
+  std::vector<std::string> remarks{};
 
   // Such as "owner-missing:deny" or "a-policy:repair", separated by spaces.
   std::string summary() const;

@@ -128,7 +128,7 @@ std::vector<RuleCase> statusRuleCases() {
       {"status-timestamp-only", "no change", off, retiming(noon, noon)},
 
       {"status-stale", "an older version, compared as a number", deny, withVersion("99"),
-       R"(resourceVersion 99, but 100 is stored, so Kubernetes refuses it. Status last written by "winner"; differs in status.size.disk.)"},
+       R"(resourceVersion 99, but 100 is stored, so Kubernetes refuses it. Overtaken by "kubectl"; differs in status.size.disk.)"},
       {"status-stale", "on a kind with no status subresource", deny, withVersion("99", "", "Note")},
       {"status-stale", "a main write, whose status is ignored", off, withVersion("99", "")},
       {"status-stale", "the same version", off, withVersion("100")},

@@ -54,11 +54,21 @@ TEST_CASE("YAML that would never end is refused") {
 }
 
 TEST_CASE("what yaml-cpp would misread is refused or mended") {
-  CHECK(errorOf([] { document("a: \"open\nb: c\n"); }) == "f.yaml:3: not valid YAML: a quote above is never closed");
-  CHECK(errorOf([] { document("a: b\nstray"); }) == "f.yaml:2: not valid YAML: expected key: value");
-  CHECK(errorOf([] { document("a:\n\tb: c\n"); }) == "f.yaml:2: not valid YAML: the line is indented with a tab");
+  CHECK(errorOf([] {
+          document("a: \"open\nb: c\n");
+        }).starts_with("f.yaml:3: not valid YAML: a quote above is never closed"));
+  CHECK(errorOf([] { document("a: b\nstray"); }).starts_with("f.yaml:2: not valid YAML: expected key: value"));
   CHECK(document(R"(a: "à\_\N…")")["a"].text() == "à\u00a0\u0085…");
   CHECK(document("a:\nb: {c}\nd:").entries().size() == 3);
+}
+
+TEST_CASE("a syntax error shows its line with what cannot be seen, and hides what may be a Secret's data") {
+  CHECK(errorOf([] { document("a:\n\tb: c\n"); }) ==
+        "f.yaml:2: not valid YAML: illegal map value\n     1 | a:\n     2 | \\tb: c");
+  const std::string error =
+      errorOf([] { document("kind: Secret\nstringData:\n  password: hunter2\n\tuser: admin\n"); });
+  CHECK(contains(error, "4 | \\t****: *****"));
+  CHECK_FALSE(contains(error, "hunter2"));
 }
 
 TEST_CASE("strings that are written read back as the same strings") {

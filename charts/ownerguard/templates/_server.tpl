@@ -3,7 +3,7 @@
 {{- $exempt := dict "namespaces" (append .Values.exempt.namespaces "openshift-*" | uniq) }}
 {{- $settings := dict "apiVersion" "ownerguard.dev/v1" "kind" "Settings" "observe" .Values.observe "exempt" $exempt }}
 {{- /* A settings file takes no empty list. */}}
-{{- range $key, $value := pick .Values "modes" "repairs" "restoreUsers" "apiGroups" }}
+{{- range $key, $value := pick .Values "modes" "repairs" "restoreUsers" "apiGroups" "guardedResources" }}
 {{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}
 {{- end }}
 {{- range $key, $value := pick .Values.exempt "users" "groups" }}

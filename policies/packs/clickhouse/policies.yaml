@@ -20,7 +20,7 @@ spec:
         group: clickhouse.altinity.com
         kind: ClickHouseInstallation
         name: '{metadata.labels["clickhouse.altinity.com/chi"]}'
-      message: &adopt Kubernetes will not delete it with that owner. Turn on this policy's repair to adopt it
+      message: Kubernetes will not delete it with that owner. Turn on this policy's repair to adopt it
 
     - match:
         kinds: [{group: "", kind: PersistentVolumeClaim}]
@@ -33,7 +33,8 @@ spec:
         group: clickhouse-keeper.altinity.com
         kind: ClickHouseKeeperInstallation
         name: '{metadata.labels["clickhouse-keeper.altinity.com/chk"]}'
-      message: *adopt
+      # A Keeper installation has no finalizer, so adoption adds a deletion that its operator would not make.
+      message: Neither Kubernetes nor the operator deletes it with that owner. Turn on this policy's repair only if it should go
 ---
 apiVersion: ownerguard.dev/v1
 kind: OwnerPolicy
@@ -58,7 +59,7 @@ spec:
       message: *release
 
     # The label lags the spec, so a volume that is meant to be retained may still say Delete and have an owner.
-    # Orphaning would not save it: the operator's finalizer deletes every volume labelled Delete.
+    # Each reconcile writes the label from the spec, so setting it by hand saves nothing.
     - match:
         kinds: &chi [{group: clickhouse.altinity.com, kind: ClickHouseInstallation, resource: clickhouseinstallations}]
         when: &all-retained
@@ -72,7 +73,7 @@ spec:
         labels: {clickhouse.altinity.com/chi: "{metadata.name}"}
         selector:
           matchExpressions: [{key: clickhouse.altinity.com/reclaimPolicy, operator: NotIn, values: [Retain]}]
-      message: &relabel The spec says Retain, but Kubernetes would delete it. Label that volume Retain first
+      message: &relabel The spec says Retain, but Kubernetes would delete it. Wait for the operator to relabel it, or remove the reference
 
     - match:
         kinds: *chi
@@ -81,7 +82,7 @@ spec:
           - {path: "spec.templates.volumeClaimTemplates[*].reclaimPolicy", default: *fallback, notEquals: Retain, for: some}
       guardDelete: *chi-volumes
       warnOnly: true
-      message: &check Kubernetes deletes it, though some templates say Retain. Label such volumes Retain first
+      message: &check Kubernetes deletes it, though some templates say Retain. Wait for the operator to relabel such volumes, or remove the reference
 
     # A volume that was labelled Retain while ownerguard was not called.
     - match: {kinds: *chi}
@@ -122,7 +123,7 @@ spec:
         kind: PersistentVolumeClaim
         selector: {matchExpressions: [{key: clickhouse.altinity.com/chi, operator: Exists}]}
         ownedBy: {group: clickhouse.altinity.com, kind: ClickHouseInstallation}
-      message: &uninstall Kubernetes would delete it with the CRD. Label such volumes Retain, or delete their owners first
+      message: &uninstall Kubernetes would delete it with the CRD. Remove the reference first
 
     - match:
         kinds: *crd

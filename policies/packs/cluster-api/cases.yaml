@@ -36,3 +36,11 @@ cases:
   - name: a Secret of another type may belong to a Machine
     object: {<<: *secret, type: Opaque, metadata: {name: node-1, ownerReferences: [*machine]}}
     expect: {findings: []}
+
+  - name: a Machine mirrors its Node again once the workload cluster is back
+    subresource: status
+    oldObject:
+      <<: &worker {apiVersion: cluster.x-k8s.io/v1beta2, kind: Machine, metadata: {name: worker}}
+      status: {conditions: [{type: NodeHealthy, status: Unknown, lastTransitionTime: "2026-03-02T08:00:00Z"}]}
+    object: {<<: *worker, status: {conditions: [{type: NodeHealthy, status: "True", lastTransitionTime: "2026-02-01T08:00:00Z"}]}}
+    expect: {findings: []}

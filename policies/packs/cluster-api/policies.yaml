@@ -33,3 +33,13 @@ spec:
       allowHandover:
         from: {group: bootstrap.cluster.x-k8s.io, kind: KubeadmConfig}
         to: {group: controlplane.cluster.x-k8s.io, kind: KubeadmControlPlane}
+---
+apiVersion: ownerguard.dev/v1
+kind: StatusPolicy
+metadata: {name: cluster-api-status}
+spec:
+  description: Cluster API mirrors other objects' conditions with their own times, which can go back.
+  rules:
+    - match:
+        kinds: [{group: cluster.x-k8s.io, kind: "*"}]
+      lower: {status-condition-rewound: "off"}

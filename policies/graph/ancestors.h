@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "policies/model/evidence.h"
+
+namespace ownerguard {
+
+struct AncestorSearch {
+  std::optional<std::size_t> through{};  // Which of the owners leads to the object, if one does.
+  bool isComplete = true;                // False where a lookup had no answer, or there were too many ancestors.
+};
+
+// Looks for the object with this UID above the owners of a dependent in `ns`, through up to 8 levels and 64 ancestors.
+AncestorSearch findAbove(const Owners& owners, const std::string& ns, std::string_view uid, Freshness freshness,
+                         Evidence& evidence);
+
+// Whether `owner` is the write's object or depends on it, by fresh reads. Making it an owner would then have the
+// deletion of either take both.
+AncestorSearch findCycleThrough(const StoredObject& owner, const Write& write, Evidence& evidence);
+
+}  // namespace ownerguard

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "policies/model/evidence.h"
+
+namespace ownerguard {
+
+// Ordered by how sure it is that the object goes.
+enum class Fate { survives, unknown, deleted };
+
+// What a DELETE that names no propagation policy does: what the object's finalizers say, or else its kind's default.
+Cascade defaultCascade(const StoredObject& object);
+
+// What the garbage collector makes of one DELETE, once every finalizer has finished. An object goes when its last owner
+// has, so objects in a cycle keep each other. Deletions that are already under way are taken to finish too.
+//
+// It holds the objects that it is asked about and their ancestors, which it looks up.
+class Deletion {
+ public:
+  using Id = std::size_t;
+  using OwnerTest = std::function<bool(const OwnerReference&)>;
+
+  struct Outlook {
+    Fate fate;
+    std::string reason;  // Empty for an object that goes with its owners.
+  };
+
+  static constexpr Id kTarget = 0;
+
+  // `alsoGoes` picks further owners that go with the target, as the custom resources of a CRD do.
+  Deletion(Evidence& evidence, const StoredObject& target, Cascade cascade, OwnerTest alsoGoes = {});
+
+  // Adding an object again gives the same Id.
+  Id add(const StoredObject& object);
+  // No cascade mode spares what a Namespace or a CRD contains.
+  void contain(Id container, Id content);
+
+  Fate fateOf(Id id) const { return nodes_[id].fate; }
+  Outlook outlookOf(Id id) const;
+
+ private:
+  struct Edge {
+    OwnerState state;
+    std::optional<Id> owner;  // Set where it exists.
+  };
+
+  struct Node {
+    Owners references{};  // Of the target and of what is being deleted, none: they go regardless.
+    std::string ns{};
+    std::vector<Edge> edges{};  // One for each reference.
+    std::vector<Id> containers{};
+    std::vector<Id> affected{};  // Its dependents and contents.
+    bool isGoing = false;
+    Cascade cascade = Cascade::background;
+    Fate fate = Fate::survives;
+  };
+
+  Id intern(const StoredObject& object, std::vector<Id>& unresolved);
+  void resolveOwners(Id id, std::vector<Id>& unresolved);
+  void settle(std::vector<Id> pending);
+  // `cause` gets the position of the reference that keeps the object, or leaves its fate open.
+  Fate fateByOwners(const Node& node, std::optional<std::size_t>& cause) const;
+
+  Evidence& evidence_;
+  OwnerTest alsoGoes_;
+  std::deque<Node> nodes_;
+  std::unordered_map<std::string, Id> ids_;
+};
+
+}  // namespace ownerguard

@@ -1,0 +1,28 @@
+apiVersion: ownerguard.dev/v1
+kind: Test
+cases:
+  - name: a Kafka's conditions are stamped afresh
+    subresource: status
+    oldObject: &stored
+      <<: &kafka {apiVersion: kafka.strimzi.io/v1, kind: Kafka, metadata: {name: clicks}}
+      status: {conditions: [&ready {type: Ready, status: "True", lastTransitionTime: "2026-03-02T08:00:00.123456789Z"}]}
+    object: {<<: *kafka, status: {conditions: [{<<: *ready, lastTransitionTime: "2026-03-02T08:02:00.987654321Z"}]}}
+    expect: {findings: []}
+
+  - name: two findings with one reason are two Warnings
+    subresource: status
+    oldObject: *stored
+    object:
+      <<: *kafka
+      status:
+        conditions:
+          - *ready
+          - &warning {type: Warning, status: "True", reason: KafkaStorage, message: One broker has no disk}
+          - {<<: *warning, message: One controller has no disk}
+    expect: {findings: []}
+
+  - name: an old copy of a Kafka's status comes back
+    subresource: status
+    oldObject: *stored
+    object: {<<: *kafka, status: {conditions: [{<<: *ready, status: "False", lastTransitionTime: "2026-03-01T08:00:00Z"}]}}
+    expect: {findings: [{rule: status-condition-rewound, mode: warn}]}
