@@ -45,6 +45,11 @@ ObjectAnswer present(const ObjectRead& read, Value item) {
   return {.presence = Presence::present, .object = storedObjectOf(*read.resource, item, read.query->whole)};
 }
 
+// Not NotOlderThan, for which an API server on an older etcd would wait until its cache happens to move on.
+std::string atVersion(const ObjectRead& read) {
+  return read.version.empty() ? "" : "&resourceVersionMatch=Exact&resourceVersion=" + urlEncode(read.version);
+}
+
 bool isPage(const ApiResponse& response) {
   return response.isList() && std::ranges::all_of(response.body.root()["items"].items(),
                                                   [](Value item) { return !item["metadata"]["uid"].text().empty(); });
@@ -124,10 +129,11 @@ void ObjectReader::readCached(ObjectReads& reads, const Window& window) {
 
 void ObjectReader::readFresh(ObjectReads reads, const Window& window) {
   if (reads.size() > kMaxSingleReads) {
-    searchCollections(reads, window, true);
+    searchCollections(reads, window, Stage::padded);
   }
   get(reads, window);
-  searchCollections(reads, window, false);
+  searchCollections(reads, window, Stage::cluster);
+  searchCollections(reads, window, Stage::ownNamespace);
   listByName(reads, window);
 }
 
@@ -172,20 +178,31 @@ void ObjectReader::get(ObjectReads& reads, const Window& window) {
   reads.insert(reads.end(), listed.begin(), listed.end());
 }
 
-// For a padded review, it pages through each collection that many of its names are in. Otherwise it reads the first few
-// objects of each resource, in a request that is the same for every review. That often is all of them. If not, it
-// yields a version at which the rest can be listed by name with no further wait.
-void ObjectReader::searchCollections(ObjectReads& reads, const Window& window, bool isPadded) {
+std::string ObjectReader::listFor(const ObjectRead& read, Stage stage) {
+  if (stage == Stage::ownNamespace) {
+    return read.version.empty() || read.ns.empty()
+               ? ""
+               : read.resource->collection(read.ns) + "?limit=100" + atVersion(read);
+  }
+  if (!read.version.empty()) {
+    return "";
+  }
+  return stage == Stage::padded ? read.resource->collection(read.ns) + "?limit=500"
+                                : read.resource->collection("") + "?limit=16";
+}
+
+void ObjectReader::searchCollections(ObjectReads& reads, const Window& window, Stage stage) {
+  const bool isPadded = stage == Stage::padded;
   std::map<std::string, Search> searches;
   for (ObjectRead& read : std::exchange(reads, {})) {
-    if (read.query->whole || !read.version.empty() || !discovery_.whyListsMayHide(*read.resource, window).empty()) {
+    const std::string path = listFor(read, stage);
+    if (path.empty() || read.query->whole || !discovery_.whyListsMayHide(*read.resource, window).empty()) {
       reads.push_back(std::move(read));
     } else {
-      const std::string path =
-          isPadded ? read.resource->collection(read.ns) + "?limit=500" : read.resource->collection("") + "?limit=16";
       searches[path].open.emplace(std::pair{read.ns, read.query->name}, read);
     }
   }
+
   std::vector<std::pair<const std::string, Search>*> unfinished;
   for (auto& entry : searches) {
     if (!isPadded || entry.second.open.size() >= kNamesPerPage) {
@@ -220,13 +237,10 @@ void ObjectReader::searchCollections(ObjectReads& reads, const Window& window, b
 }
 
 void ObjectReader::listByName(ObjectReads& reads, const Window& window) {
-  // Not NotOlderThan, for which an API server on an older etcd would wait until its cache happens to move on.
   const auto request = [&](const ObjectRead& read) {
-    return ApiRequest{
-        .path = read.listPath() +
-                (read.version.empty() ? "" : "&resourceVersionMatch=Exact&resourceVersion=" + urlEncode(read.version)),
-        .form = read.query->whole ? Form::whole : Form::metadataList,
-        .sharedSince = window.arrived};
+    return ApiRequest{.path = read.listPath() + atVersion(read),
+                      .form = read.query->whole ? Form::whole : Form::metadataList,
+                      .sharedSince = window.arrived};
   };
   askForEach(api_, window, reads, request, [&](const ObjectRead& read, const ApiResponse& response) {
     const Value list = response.body.root();

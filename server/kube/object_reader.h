@@ -39,8 +39,17 @@ class ObjectReader {
   void readFresh(ObjectReads reads, const Window& window);
 
  private:
+  enum class Stage {
+    padded,        // Page through each collection that many of a review's names are in.
+    cluster,       // The first few objects of a resource: the same request for every review, and the only wait.
+    ownNamespace,  // The first few in the namespace, at the version of that list. A burst shares this too.
+  };
+
+  // "" where the stage has nothing to offer the read.
+  static std::string listFor(const ObjectRead& read, Stage stage);
+
   // Each of these takes the reads that it answers out of `reads`.
-  void searchCollections(ObjectReads& reads, const Window& window, bool isPadded);
+  void searchCollections(ObjectReads& reads, const Window& window, Stage stage);
   void get(ObjectReads& reads, const Window& window);
   void listByName(ObjectReads& reads, const Window& window);
 

@@ -42,9 +42,9 @@ def test_a_claims_owner_takes_one_get_where_that_is_permitted(api, ns, proxy, se
     assert proxy.paths == [api.path(owner)] * 2
 
 
-@pytest.mark.parametrize("stored", [1, 40])
+@pytest.mark.parametrize("stored", [1, 40, 120])
 def test_without_get_a_list_tells_the_living_from_the_dead(guard, api, ns, stored):
-    last = [api.create(new(DATABASE, ns, f"d{number:02}")).require() for number in range(stored)][-1]
+    last = [api.create(new(DATABASE, ns, f"d{number:03}")).require() for number in range(stored)][-1]
     passes(api.create(volume(ns, "sound", [ref(last)])))
     refused(api.create(volume(ns, "replaced", [ref(last, uid="old")])), "owner-missing")
     api.delete(last).require()

@@ -51,8 +51,8 @@ def test_a_conflict_is_blamed_on_whoever_wrote_last_in_any_field(api, ns):
         )
 
     for number, change in enumerate([{"spec": {"size": 2}}, {"metadata": {"labels": {"a": "b"}}}]):
-        message = overtaken(new(DATABASE, ns, f"d{number}"), change)
-        assert ('Overtaken by "someone"' in message, '"operator"' in message) == (True, False)
+        message = overtaken(new(DATABASE, ns, f"d{number}", spec={"size": 1}), change)
+        assert ('Overtaken by "someone"' in message, '"operator"' in message) == (True, False), message
     scalable = new(
         ("v1", "ReplicationController"), ns, "scaled", spec={"template": workload("", ns, "web")["spec"]["template"]}
     )
