@@ -38,29 +38,34 @@ find_package(yaml-cpp REQUIRED)
 
 include(cmake/embed_packs.cmake)
 
-file(GLOB_RECURSE policies_sources CONFIGURE_DEPENDS policies/*.cpp)
-add_library(ownerguard_policies STATIC ${policies_sources} ${PACKS_SOURCE})
-target_include_directories(ownerguard_policies PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(ownerguard_policies PUBLIC fmt::fmt PRIVATE simdjson::simdjson yaml-cpp::yaml-cpp)
+file(GLOB base_sources CONFIGURE_DEPENDS base/*.cpp)
+add_library(ownerguard_base STATIC ${base_sources})
+target_include_directories(ownerguard_base PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(ownerguard_base SYSTEM PUBLIC ${BEAST_INCLUDE_DIR})
+target_link_libraries(ownerguard_base
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json
+  PRIVATE OpenSSL::Crypto simdjson::simdjson yaml-cpp::yaml-cpp)
 
 file(GLOB certs_sources CONFIGURE_DEPENDS certs/*.cpp)
 add_library(ownerguard_certs STATIC ${certs_sources})
-target_include_directories(ownerguard_certs PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(ownerguard_certs PRIVATE fmt::fmt OpenSSL::Crypto)
+target_link_libraries(ownerguard_certs PUBLIC ownerguard_base PRIVATE OpenSSL::Crypto)
+
+file(GLOB_RECURSE policies_sources CONFIGURE_DEPENDS policies/*.cpp)
+add_library(ownerguard_policies STATIC ${policies_sources} ${PACKS_SOURCE})
+target_link_libraries(ownerguard_policies PUBLIC ownerguard_base)
 
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
 list(REMOVE_ITEM server_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
 add_library(ownerguard_server STATIC ${server_sources})
 target_compile_definitions(ownerguard_server PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}")
-target_include_directories(ownerguard_server SYSTEM PRIVATE ${BEAST_INCLUDE_DIR})
 target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
-  PRIVATE CURL::libcurl nlohmann_json::nlohmann_json OpenSSL::SSL prometheus-cpp::core reproc++ spdlog::spdlog
-          yaml-cpp::yaml-cpp)
+  PRIVATE CURL::libcurl OpenSSL::SSL prometheus-cpp::core reproc++ simdjson::simdjson spdlog::spdlog)
 
 # Most of a small file's compile time goes into these.
 set(common_headers <algorithm> <chrono> <functional> <map> <memory> <mutex> <optional> <set> <string> <variant> <vector>
                    <fmt/format.h>)
+target_precompile_headers(ownerguard_base PRIVATE ${common_headers})
 target_precompile_headers(ownerguard_policies PRIVATE ${common_headers})
 target_precompile_headers(ownerguard_server PRIVATE ${common_headers} <future> <thread>)
 

@@ -6,32 +6,10 @@
 #include <set>
 
 #include "policies/model/evidence.h"
-#include "policies/model/text.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {
-
-const GroupKind kNamespace{"", "Namespace"};
-const GroupKind kDefinition{"apiextensions.k8s.io", "CustomResourceDefinition"};
-
-bool canSelect(const Selector& selector) {
-  return std::ranges::all_of(selector.requirements, [&](const Selector::Requirement& demand) {
-    const auto isPermitted = [&](const std::string& value) {
-      return std::ranges::all_of(selector.requirements, [&](const Selector::Requirement& other) {
-        return other.key != demand.key ||
-               (other.values.empty() || std::ranges::count(other.values, value) > 0) != other.negated;
-      });
-    };
-    // No list holds this value, so it stands for any other.
-    const std::vector<std::string> candidates = demand.values.empty() ? std::vector<std::string>{" "} : demand.values;
-    const auto narrows = [&](const Selector::Requirement& other) {
-      return other.key == demand.key && !other.negated && !other.values.empty();
-    };
-    const bool isLeftToOthers =
-        demand.negated || (demand.values.empty() && std::ranges::any_of(selector.requirements, narrows));
-    return isLeftToOthers || std::ranges::any_of(candidates, isPermitted);
-  });
-}
 
 class Inspection {
  public:
@@ -50,7 +28,7 @@ class Inspection {
         warn(user, "this writer is exempt");
       }
     }
-    if (!canSelect(rule.match.selector)) {
+    if (!rule.match.selector.canSelect()) {
       warn(match["selector"], "no labels can meet all of it");
     }
     inspectClause(policy, rule);
@@ -123,28 +101,14 @@ class Inspection {
   }
 
   void inspectClause(const Policy& policy, const PolicyRule& rule) {
-    if (const auto* const guard = std::get_if<GuardDelete>(&rule.clause)) {
-      const Field field = rule.source["guardDelete"];
-      for (const GroupKind& container : {kNamespace, kDefinition}) {
-        if (!guard->ownedBy && std::ranges::count(rule.match.kinds, container, &Match::Kind::name) > 0) {
-          warn(field, fmt::format("guards only what names the {} itself as owner, and not its contents; say with "
-                                  "ownedBy whose dependents to guard",
-                                  container.kind));
-        }
-      }
-      if (!canSelect(guard->selector)) {
-        warn(field["selector"], "no labels can meet all of it");
-      }
-    }
-    if (changesModes(rule.clause) && !policy.isEnforced()) {
+    rule.clause->inspect(rule, [this](const Field& field, std::string_view cause) { warn(field, cause); });
+    if (!rule.clause->modeChanges.empty() && !policy.isEnforced()) {
       warn(rule.source, "has no effect while its policy only audits");
     }
-    for (const bool isRaise : {true, false}) {
-      for (const auto& [name, field] : rule.source[isRaise ? "raise" : "lower"].entries()) {
-        const auto builtIn = std::ranges::find(rulebook_.builtIns(), findRule(name), &Rulebook::BuiltIn::rule);
-        if (builtIn == rulebook_.builtIns().end() ? isRaise : !isRaise && builtIn->isChosen) {
-          warn(field, "has no effect, as the settings give this rule its mode");
-        }
+    for (const Clause::ModeChange& change : rule.clause->modeChanges) {
+      const auto builtIn = std::ranges::find(rulebook_.builtIns(), findRule(change.rule), &BuiltIn::rule);
+      if (builtIn == rulebook_.builtIns().end() ? change.isRaise : !change.isRaise && builtIn->isChosen) {
+        warn(change.source, "has no effect, as the settings give this rule its mode");
       }
     }
   }

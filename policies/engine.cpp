@@ -6,8 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "policies/format/breach.h"
-#include "policies/model/text.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {
@@ -17,17 +16,16 @@ constexpr int kMaxRepairRounds = 4;
 
 class Judgement {
  public:
-  Judgement(const Rulebook& rulebook, Write&& write, Lookup& lookup)
-      : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup) {
-    for (const BoundRule& entry : rulebook.rulesFor(write_.kind).selecting(write_.subject())) {
-      if (!write_.holdsOnlyOwners && !entry.policy->exempt.covers(write_.user) &&
-          entry.rule->match.matches(write_, write_.subject())) {
-        matched_.push_back(entry);
+  Judgement(const Rulebook& rulebook, Write&& write, Lookup& lookup) : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup) {
+    std::size_t enforced = 0;
+    for (const auto& [policy, rule] : matched_) {
+      if (modes_.decide(*policy).mode != Mode::off) {
+        applicable_.push_back(rule);
+        enforced += policy->isEnforced() ? 1 : 0;
       }
     }
-    auditing_.matched = matched_;
-    enforcing_.matched = {matched_.begin(),
-                          std::ranges::partition_point(matched_, &Policy::isEnforced, &BoundRule::policy)};
+    auditing_.matched = applicable_;
+    enforcing_.matched = auditing_.matched.first(enforced);
   }
 
   Verdict mutate() {
@@ -66,65 +64,29 @@ class Judgement {
  private:
   bool reachesValidation() const { return !meetsTrigger(write_, Trigger::severalControllers); }
 
-  Mode modeFor(Mode configured, Severity severity) const {
-    if (configured >= Mode::warn && rulebook_.settings().strict && severity != Severity::undeniable) {
-      return Mode::deny;
-    }
-    return severity == Severity::full ? configured : std::min(configured, Mode::warn);
+  std::vector<BoundRule> findMatched() const {
+    std::vector<BoundRule> rules = rulebook_.rulesFor(write_.kind).selecting(write_.subject());
+    std::erase_if(rules, [&](const BoundRule& entry) { return write_.holdsOnlyOwners || !entry.rule->match.matches(write_, write_.subject()); });
+    return rules;
   }
 
-  Mode modeOf(const Finding& finding, Severity severity) const {
-    // A controller that is refused any write may never get as far as removing its finalizer. It does retry a 409.
-    const bool holdsUpRemoval = write_.isTerminating() && finding.denial == Denial::forbidden;
-    return modeFor(finding.mode, holdsUpRemoval ? Severity::undeniable : severity);
-  }
-
-  void report(Finding finding, const Fault& fault) {
+  // `judge` is a BuiltIn or a Policy.
+  template <typename Judge>
+  void report(const Judge& judge, Finding finding, const Fault& fault) {
     const auto doubt = evidence_.takeDoubt();
-    const bool isDenied = !fault.message.empty() && modeOf(finding, fault.severity) == Mode::deny;
-    if (doubt && fault.atWorst && !isDenied && modeOf(finding, *fault.atWorst) == Mode::deny) {
-      verdict_.remarks.push_back(
-          fmt::format("ownerguard {}: this write went unchecked, as {} could not be {}. Check it with `ownerguard {}`",
-                      finding.rule, doubt->describe(), doubt->name.empty() ? "listed" : "read",
-                      write_.operation == Operation::remove ? "impact" : "audit"));
+    const Decision decision = fault.message.empty() ? Decision() : modes_.decide(judge, fault.severity);
+    if (doubt && fault.atWorst && !decision.wouldDeny() && modes_.decide(judge, *fault.atWorst).wouldDeny()) {
+      verdict_.remarks.push_back(fmt::format("ownerguard {}: this write went unchecked, as {} could not be {}. Check it with `ownerguard {}`",
+          finding.rule, doubt->describe(), doubt->name.empty() ? "listed" : "read", write_.operation == Operation::remove ? "impact" : "audit"));
     }
-    if (fault.message.empty()) {
-      return;
+    if (decision.mode != Mode::off) {
+      finding.mode = decision.mode;
+      finding.message = fmt::format("ownerguard {}{}: {}", finding.rule, decision.isObserved ? " would deny" : "", fault.message);
+      verdict_.findings.push_back(std::move(finding));
     }
-    finding.mode = modeOf(finding, fault.severity);
-    const bool observed = isDenied && rulebook_.settings().observe;
-    if (observed) {
-      finding.mode = Mode::warn;
-    }
-    finding.message = fmt::format("ownerguard {}{}: {}", finding.rule, observed ? " would deny" : "", fault.message);
-    verdict_.findings.push_back(std::move(finding));
   }
-
-  // A user's policies overrule the packs. Between equals, lowering wins.
-  Mode modeFor(const Rulebook::BuiltIn& builtIn) const {
-    Mode mode = builtIn.mode;
-    for (const bool isPack : {true, false}) {
-      Mode ceiling = Mode::deny;
-      for (const auto& [policy, rule] : enforcing_.matched) {
-        const auto among = [&](const auto* clause, Mode otherwise) {
-          const bool namesIt =
-              clause != nullptr && policy->isPack == isPack && clause->modes.contains(builtIn.rule->name);
-          return namesIt ? clause->modes.find(builtIn.rule->name)->second : otherwise;
-        };
-        mode = std::max(mode, among(std::get_if<Raise>(&rule->clause), Mode::off));
-        ceiling = std::min(ceiling, among(std::get_if<Lower>(&rule->clause), Mode::deny));
-      }
-      mode = builtIn.isChosen ? mode : std::min(mode, ceiling);
-    }
-    return mode;
-  }
-
-  bool isRestoring() const { return matchesAny(rulebook_.settings().restoreUsers, write_.user.name); }
 
   void checkBuiltIns(Phase phase) {
-    if (isTrustedByBuiltInRules(write_)) {
-      return;
-    }
     std::array<std::optional<bool>, kTriggerCount> met;
     const auto meets = [&](Trigger trigger) {
       std::optional<bool>& known = met.at(static_cast<std::size_t>(trigger));
@@ -135,51 +97,42 @@ class Judgement {
     const RuleInput input{
         write_, added, conditions, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
           return std::ranges::any_of(
-              enforcing_.matched, [&](const BoundRule& entry) { return namesHandover(entry.rule->clause, from, to); });
+              enforcing_.matched, [&](const PolicyRule* rule) { return rule->clause->expectsHandover(from, to); });
         }};
-    for (const Rulebook::BuiltIn& builtIn : rulebook_.builtIns()) {
+    for (const BuiltIn& builtIn : rulebook_.builtIns()) {
       const Rule& rule = *builtIn.rule;
-      // Putting an old status in place of a newer one is what a restore is for.
-      const bool isExcused =
-          rule.trigger == Trigger::statusChanged && write_.origin != Origin::storage && isRestoring();
-      const Mode mode =
-          phaseOf(rule.trigger) != phase || isExcused || !meets(rule.trigger) ? Mode::off : modeFor(builtIn);
-      if (mode == Mode::off) {
+      if (phaseOf(rule.trigger) != phase || !meets(rule.trigger) || modes_.decide(builtIn).mode == Mode::off) {
         continue;
       }
       evidence_.takeDoubt();
-      const auto fault = rule.check(input);
-      if (fault || evidence_.hasDoubt()) {
-        report({.rule = std::string(rule.name), .mode = mode, .denial = rule.denial, .relents = rule.relents},
-               fault.value_or(Fault{.atWorst = Severity::full}));
+      if (const auto fault = rule.check(input); fault || evidence_.hasDoubt()) {
+        report(builtIn, {.rule = std::string(rule.name), .denial = rule.denial, .relents = rule.relents}, fault.value_or(Fault{.atWorst = Severity::full}));
       }
     }
   }
 
-  std::string messageFor(const PolicyRule& rule, const Breach& breach) const {
-    return fmt::format("{}. {}", breach.problem,
-                       rule.message ? rule.message->message(write_.subject()) : breach.advice);
+  bool isNeededBy(const Need& need, Phase phase) const {
+    if (need.on == Need::Write::statusChanges) {
+      // Defaults must not make something out of a status that is null or no map.
+      return phase == Phase::validating && write_.object["status"].isMap() && meetsTrigger(write_, Trigger::statusChanged);
+    }
+    return need.on == Need::Write::deletion ? write_.operation == Operation::remove : need.on != Need::Write::none && write_.canChangeOwners();
   }
 
   void checkPolicies(Phase phase) {
-    const bool judgesStatus =
-        phase == Phase::validating && !matched_.empty() && meetsTrigger(write_, Trigger::statusChanged);
     for (const auto& [policy, rule] : matched_) {
-      const ClauseInput& input = policy->isEnforced() ? enforcing_ : auditing_;
-      std::optional<Breach> breach;
-      evidence_.takeDoubt();
-      if (write_.operation == Operation::remove) {
-        breach = findDeleteBreach(*rule, input);
-      } else if (policy->isAboutStatus ? judgesStatus : write_.canChangeOwners()) {
-        breach = (policy->isAboutStatus ? findStatusBreach : findOwnerBreach)(*rule, input);
+      if (!isNeededBy(rule->clause->need, phase) || modes_.decide(*policy).mode == Mode::off) {
+        continue;
       }
+      evidence_.takeDoubt();
+      const auto breach = rule->clause->judge(*rule, policy->isEnforced() ? enforcing_ : auditing_);
       if (!breach && evidence_.hasDoubt()) {
-        report({.rule = policy->name, .mode = policy->mode}, {.atWorst = rule->severity});
+        report(*policy, {.rule = policy->name}, {.atWorst = rule->severity});
       }
       if (!breach || breach->stored) {
         continue;
       }
-      Fault fault{messageFor(*rule, *breach), std::max(rule->severity, breach->severity)};
+      Fault fault{breach->problem + ". " + (rule->message ? rule->message->message(write_.subject()) : breach->advice), std::max(rule->severity, breach->severity)};
       if (policy->repair && breach->repair) {
         const Repair repair = breach->repair();
         if (repair.outcome != Repair::Outcome::possible) {
@@ -189,7 +142,7 @@ class Judgement {
           fault.severity = Severity::undeniable;
         }
       }
-      report({.rule = policy->name, .mode = policy->mode}, fault);
+      report(*policy, {.rule = policy->name}, fault);
     }
   }
 
@@ -204,7 +157,7 @@ class Judgement {
     do {
       before = repairs.size();
       stripDeadOwners(repairs);
-      for (const BoundRule& entry : enforcing_.matched) {
+      for (const BoundRule& entry : matched_) {
         repairWith(entry, repairs);
       }
     } while (repairs.size() > before && ++round < kMaxRepairRounds);
@@ -212,16 +165,17 @@ class Judgement {
   }
 
   void repairWith(const BoundRule& entry, std::vector<Finding>& repairs) {
-    const auto breach = entry.policy->repair ? findOwnerBreach(*entry.rule, enforcing_) : std::nullopt;
+    const Decision decision = modes_.decide(*entry.policy, entry.rule->severity);
+    const bool repairsIt = entry.policy->repair && entry.rule->clause->need.repairs && decision.mode != Mode::off;
+    const auto breach = repairsIt ? entry.rule->clause->judge(*entry.rule, enforcing_) : std::nullopt;
     if (!breach || !breach->repair) {
       return;
     }
-    const bool isNeeded = !breach->stored && modeFor(entry.policy->mode, entry.rule->severity) == Mode::deny;
-    attempt(entry.policy->name, breach->problem, breach->repair(), isNeeded, repairs);
+    attempt(entry.policy->name, breach->problem, breach->repair(), !breach->stored && decision.wouldDeny(), repairs);
   }
 
   void stripDeadOwners(std::vector<Finding>& repairs) {
-    const auto edit = rulebook_.stripsDeadOwners() && isRestoring() ? dropDeadOwners(write_, evidence_) : std::nullopt;
+    const auto edit = rulebook_.stripsDeadOwners() && matchesAny(rulebook_.settings().restoreUsers, write_.user.name) ? dropDeadOwners(write_, evidence_) : std::nullopt;
     if (edit) {
       attempt(kOwnerMissing.name, "a restored reference matches no object, so Kubernetes could delete this one",
               planRepair(write_, *edit, evidence_), edit->drop.size() == write_.owners.size(), repairs);
@@ -256,7 +210,9 @@ class Judgement {
   const Rulebook& rulebook_;
   Write write_;
   Evidence evidence_;
-  std::vector<BoundRule> matched_;  // Those of policies that only audit come last.
+  const std::vector<BoundRule> matched_ = findMatched();  // Those of policies that only audit come last.
+  const Modes modes_{rulebook_.settings(), write_, matched_};
+  std::vector<const PolicyRule*> applicable_;
   ClauseInput enforcing_{write_, evidence_, {}};
   ClauseInput auditing_{write_, evidence_, {}};
   Verdict verdict_;
@@ -268,8 +224,7 @@ bool Verdict::denied() const { return std::ranges::count(findings, Mode::deny, &
 
 Verdict judge(const Rulebook& rulebook, Phase phase, Write write, Lookup& lookup) {
   // A newer version means that oldObject came from a cache that is behind: the API server will ask again.
-  if (!rulebook.settings().scope.contains(write) || versionOrder(write) == VersionOrder::newer ||
-      (write.isTerminating() && write.removesFinalizer())) {
+  if (isExempt(rulebook.settings(), write) || versionOrder(write) == VersionOrder::newer) {
     return {};
   }
   Judgement judgement(rulebook, std::move(write), lookup);

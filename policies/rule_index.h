@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/format/policy.h"
+#include "policies/policy.h"
 
 namespace ownerguard {
 

@@ -4,32 +4,14 @@
 
 #include <algorithm>
 
-#include "policies/model/text.h"
-#include "policies/packs/packs.h"
+#include "base/text.h"
 
 namespace ownerguard {
-namespace {
 
-std::vector<Policy> loadPacks() {
-  std::vector<Policy> policies;
-  for (const Source& pack : packSources()) {
-    std::ranges::move(loadPolicies(pack), std::back_inserter(policies));
-  }
-  for (Policy& policy : policies) {
-    policy.isPack = true;
-  }
-  return policies;
-}
-
-}  // namespace
-
-Rulebook::Rulebook(Settings settings, std::vector<Policy> userPolicies) : settings_(std::move(settings)) {
+Rulebook::Rulebook(Settings settings, std::vector<Policy> policies) : settings_(std::move(settings)), policies_(std::move(policies)) {
   for (const Rule* const rule : builtInRules()) {
     builtIns_.push_back({rule, rule->defaultMode});
   }
-  static const std::vector<Policy> kPacks = loadPacks();
-  policies_ = kPacks;
-  addUserPolicies(std::move(userPolicies));
   applyModes();
   applyRepairs();
   makeListings();
@@ -71,28 +53,16 @@ const RuleIndex& Rulebook::rulesFor(const GroupKind& kind) const {
 
 bool Rulebook::isOn(const Rule& rule) const { return std::ranges::count(builtIns_, &rule, &BuiltIn::rule) > 0; }
 
-std::vector<const PolicyRule*> Rulebook::deleteGuards() const {
-  std::vector<const PolicyRule*> guards;
+std::vector<const PolicyRule*> Rulebook::rulesNeeding(Need::Write write) const {
+  std::vector<const PolicyRule*> rules;
   for (const Policy& policy : policies_) {
     for (const PolicyRule& rule : policy.rules) {
-      if (std::holds_alternative<GuardDelete>(rule.clause)) {
-        guards.push_back(&rule);
+      if (rule.clause->need.on == write) {
+        rules.push_back(&rule);
       }
     }
   }
-  return guards;
-}
-
-void Rulebook::addUserPolicies(std::vector<Policy> userPolicies) {
-  std::map<std::string, std::string> locations;
-  for (Policy& policy : userPolicies) {
-    if (const auto [first, added] = locations.emplace(policy.name, policy.location); !added) {
-      throw InputError(
-          fmt::format("{}: policy \"{}\" is already defined at {}", policy.location, policy.name, first->second));
-    }
-    const auto builtIn = std::ranges::find(policies_, policy.name, &Policy::name);
-    (builtIn == policies_.end() ? policies_.emplace_back() : *builtIn) = std::move(policy);
-  }
+  return rules;
 }
 
 void Rulebook::applyModes() {
@@ -142,8 +112,7 @@ void Rulebook::makeListings() {
                          policy.hasRepairableRule() ? std::optional(policy.repair) : std::nullopt});
   }
   for (Listing& listing : listings_) {
-    listing.mode = listing.mode == Mode::warn && settings_.strict ? Mode::deny : listing.mode;
-    listing.mode = listing.mode == Mode::deny && settings_.observe ? Mode::warn : listing.mode;
+    listing.mode = Modes::decide(settings_, listing.mode).mode;
   }
 }
 

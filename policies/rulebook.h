@@ -4,20 +4,13 @@
 #include <vector>
 
 #include "policies/rule_index.h"
-#include "policies/rules/rule.h"
-#include "policies/settings.h"
+#include "policies/modes.h"
 
 namespace ownerguard {
 
 // The rules and policies in force: the built-in ones, the user's, and the settings applied to both. Immutable.
 class Rulebook {
  public:
-  struct BuiltIn {
-    const Rule* rule;
-    Mode mode;
-    bool isChosen = false;  // The settings name its mode.
-  };
-
   // A rule or a policy, in whatever mode.
   struct Listing {
     std::string name;
@@ -27,8 +20,8 @@ class Rulebook {
     std::optional<bool> repair;  // Unset where it has none.
   };
 
-  // A user's policy replaces the built-in one of its name. Throws InputError.
-  Rulebook(Settings settings, std::vector<Policy> userPolicies);
+  // Throws InputError.
+  Rulebook(Settings settings, std::vector<Policy> policies);
   Rulebook(const Rulebook&) = delete;
   Rulebook& operator=(const Rulebook&) = delete;
 
@@ -43,13 +36,12 @@ class Rulebook {
   const RuleIndex& rulesFor(const GroupKind& kind) const;
 
   bool isOn(const Rule& rule) const;
-  std::vector<const PolicyRule*> deleteGuards() const;
+  std::vector<const PolicyRule*> rulesNeeding(Need::Write write) const;
 
   // Whether restore users' dead references are stripped.
   bool stripsDeadOwners() const { return stripsDeadOwners_; }
 
  private:
-  void addUserPolicies(std::vector<Policy> userPolicies);
   void applyModes();
   void applyRepairs();
   void makeListings();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {
@@ -39,7 +39,7 @@ bool Scope::hasResource(const std::string& group, const std::string& plural) con
 bool Scope::contains(const Write& write) const {
   static const Exemption kAlwaysExempt = Scope().allExemptWriters();
   // A namespace selector applies to the Namespace object as it does to its contents.
-  const std::string& ns = write.kind == GroupKind{"", "Namespace"} ? write.name : write.ns;
+  const std::string& ns = write.kind == kNamespaceKind ? write.name : write.ns;
   const bool exempt = ns == "kube-system" || (!ns.empty() && matchesAny(exemptNamespaces, ns)) ||
                       std::ranges::count(exemptKinds(), write.kind) > 0 || kAlwaysExempt.covers(write.user) ||
                       exemptWriters.covers(write.user) ||

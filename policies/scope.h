@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/format/policy.h"
+#include "policies/policy.h"
 #include "policies/model/write.h"
 
 namespace ownerguard {

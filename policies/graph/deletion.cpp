@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {

@@ -7,9 +7,9 @@
 #include <map>
 #include <set>
 
-#include "policies/model/member_index.h"
-#include "policies/model/text.h"
-#include "policies/model/timestamp.h"
+#include "base/member_index.h"
+#include "base/text.h"
+#include "base/timestamp.h"
 
 namespace ownerguard {
 namespace {

@@ -1,6 +1,6 @@
 #include "policies/model/evidence.h"
 
-#include "policies/model/text.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 
 namespace ownerguard {
 
@@ -24,6 +24,25 @@ bool Selector::selects(Value object) const {
     const bool met =
         label.isString() && (requirement.values.empty() || std::ranges::count(requirement.values, label.text()) > 0);
     return met != requirement.negated;
+  });
+}
+
+bool Selector::canSelect() const {
+  return std::ranges::all_of(requirements, [&](const Requirement& demand) {
+    const auto isPermitted = [&](const std::string& value) {
+      return std::ranges::all_of(requirements, [&](const Requirement& other) {
+        return other.key != demand.key ||
+               (other.values.empty() || std::ranges::count(other.values, value) > 0) != other.negated;
+      });
+    };
+    // No list holds this value, so it stands for any other.
+    const std::vector<std::string> candidates = demand.values.empty() ? std::vector<std::string>{" "} : demand.values;
+    const auto narrows = [&](const Requirement& other) {
+      return other.key == demand.key && !other.negated && !other.values.empty();
+    };
+    const bool isLeftToOthers =
+        demand.negated || (demand.values.empty() && std::ranges::any_of(requirements, narrows));
+    return isLeftToOthers || std::ranges::any_of(candidates, isPermitted);
   });
 }
 

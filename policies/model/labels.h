@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "policies/model/value.h"
+#include "base/value.h"
 
 namespace ownerguard {
 
@@ -19,6 +19,8 @@ struct Selector {
   std::vector<Requirement> requirements{};
 
   bool selects(Value object) const;
+  // False where it contradicts itself.
+  bool canSelect() const;
   // As `kubectl -l` takes it.
   std::string text() const;
 };

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "policies/model/input_error.h"
-#include "policies/model/member_index.h"
-#include "policies/model/text.h"
+#include "base/input_error.h"
+#include "base/member_index.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {

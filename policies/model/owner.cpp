@@ -1,12 +1,12 @@
 #include "policies/model/owner.h"
 
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <set>
 
-#include "policies/model/text.h"
+#include "base/text.h"
+#include "base/json.h"
 
 namespace ownerguard {
 
@@ -35,20 +35,16 @@ Owners readOwners(Value object) {
   return owners;
 }
 
-std::string toJson(const Owners& owners) {
-  const auto flag = [](const char* name, std::optional<bool> value) {
-    return value ? fmt::format(R"(,"{}":{})", name, *value) : "";
-  };
-  std::vector<std::string> references;
-  references.reserve(owners.size());
-  for (const OwnerReference& owner : owners) {
-    references.push_back(fmt::format(R"({{"apiVersion":{},"kind":{},"name":{},"uid":{}{}{}}})",
-                                     jsonString(owner.apiVersion), jsonString(owner.kind), jsonString(owner.name),
-                                     jsonString(owner.uid), flag("controller", owner.controller),
-                                     flag("blockOwnerDeletion", owner.blockOwnerDeletion)));
+void to_json(nlohmann::ordered_json& json, const OwnerReference& owner) {
+  json = {{"apiVersion", owner.apiVersion}, {"kind", owner.kind}, {"name", owner.name}, {"uid", owner.uid}};
+  for (const auto& [key, flag] : {std::pair{"controller", owner.controller}, {"blockOwnerDeletion", owner.blockOwnerDeletion}}) {
+    if (flag) {
+      json[key] = *flag;
+    }
   }
-  return '[' + join(references, ",") + ']';
 }
+
+std::string toJson(const Owners& owners) { return textOf(owners); }
 
 bool holds(const Owners& owners, std::string_view uid) {
   return std::ranges::count(owners, uid, &OwnerReference::uid) > 0;

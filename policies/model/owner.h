@@ -6,7 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "policies/model/value.h"
+#include "base/value.h"
+#include <nlohmann/json_fwd.hpp>
 
 namespace ownerguard {
 
@@ -16,6 +17,12 @@ struct GroupKind {
 
   auto operator<=>(const GroupKind&) const = default;
 };
+
+inline const GroupKind kNamespaceKind{"", "Namespace"};
+inline const GroupKind kClaimKind{"", "PersistentVolumeClaim"};
+inline const GroupKind kVolumeKind{"", "PersistentVolume"};
+inline const GroupKind kSecretKind{"", "Secret"};
+inline const GroupKind kDefinitionKind{"apiextensions.k8s.io", "CustomResourceDefinition"};
 
 struct OwnerReference {
   std::string apiVersion{};
@@ -39,6 +46,7 @@ struct OwnerReference {
 using Owners = std::vector<OwnerReference>;
 
 Owners readOwners(Value object);
+void to_json(nlohmann::ordered_json& json, const OwnerReference& owner);  // NOLINT(*-naming): the library looks for it.
 std::string toJson(const Owners& owners);
 
 bool holds(const Owners& owners, std::string_view uid);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {

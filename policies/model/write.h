@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "policies/model/owner.h"
-#include "policies/model/value.h"
+#include "base/value.h"
 
 namespace ownerguard {
 

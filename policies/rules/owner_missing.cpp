@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

@@ -9,7 +9,7 @@
 #include <map>
 #include <set>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

@@ -8,7 +8,7 @@
 
 #include "policies/model/conditions.h"
 #include "policies/model/managed_fields.h"
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

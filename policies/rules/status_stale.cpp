@@ -6,7 +6,7 @@
 #include <map>
 
 #include "policies/model/managed_fields.h"
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

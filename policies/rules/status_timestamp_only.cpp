@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "policies/model/timestamp.h"
+#include "base/timestamp.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

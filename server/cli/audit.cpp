@@ -1,12 +1,12 @@
-#include "server/graph/audit.h"
+#include "server/offline/audit.h"
 
 #include <algorithm>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/cli/progress.h"
-#include "server/graph/sweep.h"
+#include "server/offline/sweep.h"
 
 namespace ownerguard {
 namespace {
@@ -42,8 +42,7 @@ void printJson(const Audit& audit, const Outcomes& outcomes, const std::vector<U
   report.list("fixes");
   for (std::size_t index = 0; index < audit.fixes.size(); ++index) {
     const Audit::Fix& fix = audit.fixes[index];
-    report.item(fmt::format(R"({}, "steps": {}, "ownerReferences": {}, "outcome": {})", fix.subject.jsonMembers(),
-                            jsonList(fix.steps), toJson(fix.after), jsonString(outcomes[index])));
+    report.item(fix.subject.json({{"steps", fix.steps}, {"ownerReferences", fix.after}, {"outcome", outcomes[index]}}));
   }
   report.finish(unchecked);
 }

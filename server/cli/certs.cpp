@@ -5,11 +5,11 @@
 #include <iostream>
 
 #include "certs/directory.h"
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/flag_values.h"
-#include "server/files/manifest.h"
-#include "server/kube/secret_format.h"
+#include "server/offline/manifest.h"
+#include "server/registration/secret_format.h"
 
 namespace ownerguard {
 namespace {
@@ -67,21 +67,13 @@ Listing list(const certs::Keyring& keyring) {
   return listing;
 }
 
-std::string jsonList(std::vector<std::string> texts) {
-  std::ranges::transform(texts, texts.begin(), jsonString);
-  return '[' + join(texts, ",") + ']';
-}
-
 void printJson(const Listing& listing, const std::vector<std::string>& problems) {
-  std::vector<std::string> entries;
-  entries.reserve(listing.size());
+  Json entries = Json::array();
   for (const auto& [file, certificate] : listing) {
-    entries.push_back(fmt::format(
-        R"({{"file":"{}","subject":{},"issuer":{},"hosts":{},"notBefore":"{}","notAfter":"{}","sha256":"{}"}})", file,
-        jsonString(certificate.subject), jsonString(certificate.issuer), jsonList(certificate.hosts),
-        certs::toText(certificate.notBefore), certs::toText(certificate.notAfter), certificate.fingerprint));
+    entries.push_back({{"file", file}, {"subject", certificate.subject}, {"issuer", certificate.issuer}, {"hosts", certificate.hosts},
+                       {"notBefore", certs::toText(certificate.notBefore)}, {"notAfter", certs::toText(certificate.notAfter)}, {"sha256", certificate.fingerprint}});
   }
-  std::cout << fmt::format(R"({{"certificates":[{}],"problems":{}}})", join(entries, ","), jsonList(problems)) << '\n';
+  std::cout << textOf({{"certificates", entries}, {"problems", problems}}) << '\n';
 }
 
 void printText(const Listing& listing, const std::vector<std::string>& problems) {

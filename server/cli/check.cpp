@@ -6,11 +6,11 @@
 #include <set>
 #include <sstream>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/files/dry_run.h"
-#include "server/kube/live_cluster.h"
+#include "server/offline/dry_run.h"
+#include "server/offline/live_cluster.h"
 
 namespace ownerguard {
 namespace {
@@ -67,7 +67,7 @@ class OldObjects {
 struct Results {
   std::vector<Reported> findings;
   std::set<Unchecked> unchecked;
-  std::vector<std::string> repairs;  // As JSON members.
+  std::vector<Json> repairs;
   std::ostringstream text;
 
   void add(const Manifest& input, const DryRun& run) {
@@ -77,7 +77,7 @@ struct Results {
     }
     if (const auto& owners = run.verdict.repairedOwners) {
       printDiff(text, run.write.owners, *owners);
-      repairs.push_back(subject.jsonMembers() + R"(, "ownerReferences": )" + toJson(*owners));
+      repairs.push_back(subject.json({{"ownerReferences", *owners}}));
     }
     for (const UnknownLookup& unknown : run.verdict.lookups.unknown) {
       unchecked.insert({unknown.describe() + ", for " + subject.locate(), unknown.why});
@@ -122,7 +122,7 @@ int check(const CheckFlags& flags, const SettingsFlags& settings) {
     JsonReport report(std::cout);
     report.findings(results.findings);
     report.list("repairs");
-    std::ranges::for_each(results.repairs, [&](const std::string& repair) { report.item(repair); });
+    std::ranges::for_each(results.repairs, [&](const Json& repair) { report.item(repair); });
     report.finish(unchecked);
   } else {
     std::cout << results.text.str();

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "server/files/configuration.h"
+#include "server/config/configuration.h"
 #include "server/kube/access.h"
 
 // Each command returns its exit code, and throws for input that it cannot use.

@@ -2,9 +2,9 @@
 
 #include <iostream>
 
-#include "policies/model/text.h"
-#include "server/files/policy_warnings.h"
-#include "server/kube/live_cluster.h"
+#include "base/text.h"
+#include "server/offline/policy_warnings.h"
+#include "server/offline/live_cluster.h"
 
 // What several commands do alike. `cluster` is null where a command reads none.
 namespace ownerguard {

@@ -4,13 +4,13 @@
 #include <iostream>
 #include <sstream>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "policies/packs/packs.h"
-#include "server/cases/test_case.h"
+#include "server/offline/test_case.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/files/write_yaml.h"
-#include "server/report.h"
+#include "base/write_yaml.h"
+#include "server/offline/report.h"
 
 namespace ownerguard {
 namespace {
@@ -72,9 +72,9 @@ bool printLowering(const std::string& name, const Rulebook& rulebook) {
   std::set<std::string> lines;
   for (const Policy& policy : rulebook.policies()) {
     for (const PolicyRule& rule : policy.rules) {
-      for (const auto& [lowered, mode] : rule.source["lower"].entries()) {
-        if (policy.name == name) {
-          lines.insert(fmt::format("    {} to {}\n", lowered, nameOf(mode.mode())));
+      for (const Clause::ModeChange& change : rule.clause->modeChanges) {
+        if (policy.name == name && !change.isRaise) {
+          lines.insert(fmt::format("    {} to {}\n", change.rule, nameOf(change.mode)));
         }
       }
     }
@@ -87,7 +87,7 @@ bool printLowering(const std::string& name, const Rulebook& rulebook) {
 }  // namespace
 
 int explain(const std::string& name, const SettingsFlags& settings) {
-  const ConfigurationFiles files = readConfiguration(settings);
+  const Configuration files = readConfiguration(settings);
   const auto rulebook = makeRulebook(settings, files);
   printPolicyWarnings(*rulebook);
   if (name.empty()) {
@@ -97,9 +97,9 @@ int explain(const std::string& name, const SettingsFlags& settings) {
   const Rulebook::Listing& listing = rulebook->listing(name, "explain");
   std::cout << fmt::format("{}: {}\nMode: {}. Repair: {}. Defined: {}.\n", name, printable(listing.description, 2048),
                            nameOf(listing.mode), listing.repair ? repairOf(listing) : "none", listing.location);
-  std::vector<Source> sources = files.policies;
+  std::vector<Source> sources = files.policyFiles();
   std::ranges::move(exampleSources(), std::back_inserter(sources));
-  const std::vector<Policy> policies = loadPolicies(files);
+  const std::vector<Policy> policies = combine(files.sources);
   for (const Source& source : sources) {
     for (const TestCase& test : loadTestCases(source)) {
       if (printExample(name, test, policies)) {

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "policies/model/text.h"
-#include "server/address.h"
-#include "server/duration.h"
+#include "base/text.h"
+#include "base/address.h"
+#include "base/duration.h"
+#include "base/environment.h"
 
 namespace ownerguard {
 namespace {
@@ -64,6 +65,23 @@ std::vector<std::string> parseCertificateHosts(const std::vector<std::string>& g
     hosts.push_back(host);
   }
   return hosts;
+}
+
+bool namesKubeconfig(const ClusterFlags& flags) {
+  return !flags.kubeconfig.empty() || !flags.context.empty() || !environment("KUBECONFIG").empty();
+}
+
+void requireName(const char* flag, const std::string& name, bool isValid) {
+  if (!name.empty() && !isValid) {
+    throw InputError(std::string(flag) + ": " + inQuotes(name) + " is not a valid name");
+  }
+}
+
+ClusterAccess loadOwnAccess(const ClusterFlags& flags) {
+  requireName("--namespace", flags.ns, isDnsLabel(flags.ns));
+  ClusterAccess access = namesKubeconfig(flags) ? loadAccess(flags) : loadServiceAccount(flags.serviceAccountDir);
+  access.ns = flags.ns.empty() ? access.ns : flags.ns;
+  return access;
 }
 
 }  // namespace ownerguard

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <map>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/cli/progress.h"
-#include "server/graph/impact_output.h"
-#include "server/graph/sweep.h"
+#include "server/offline/impact_output.h"
+#include "server/offline/sweep.h"
 
 namespace ownerguard {
 namespace {

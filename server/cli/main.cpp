@@ -75,7 +75,7 @@ void addOwnAccess(CLI::App& command, ClusterFlags& cluster) {
   addOption(command, "-n,--namespace", cluster.ns, "NS", "Where ownerguard is installed (default: the pod's)");
 }
 
-void addUpkeep(CLI::App& command, ServeFlags& flags) {
+void addInstallation(CLI::App& command, ServeFlags& flags) {
   CLI::Option* const configurations =
       addOption(command, "--configurations", flags.configurations, "NAME",
                 "Fill in the two webhook configurations of this name, and keep them in step")
@@ -117,7 +117,7 @@ CLI::App& addServe(CLI::App& app, ServeFlags& flags) {
                    "Register with a local test control plane, failing closed, until stopped");
   addOption(command, "--report", flags.report, "FILE",
             "When stopped, write the findings here and exit 1 if there were any");
-  addUpkeep(command, flags);
+  addInstallation(command, flags);
   return command;
 }
 

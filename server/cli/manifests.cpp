@@ -1,11 +1,11 @@
 #include <iostream>
 
-#include "policies/model/text.h"
+#include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/cli/flag_values.h"
-#include "server/files/read_file.h"
-#include "server/files/write_yaml.h"
+#include "base/read_file.h"
+#include "base/write_yaml.h"
 
 namespace ownerguard {
 namespace {

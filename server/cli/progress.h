@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "server/clock.h"
+#include "base/clock.h"
 
 namespace ownerguard {
 

@@ -3,9 +3,8 @@
 
 #include "server/cli/commands.h"
 #include "server/cli/flag_values.h"
-#include "server/cli/serve_plan.h"
 #include "server/kube/client.h"
-#include "server/kube/probe.h"
+#include "server/registration/self_check.h"
 
 namespace ownerguard {
 

@@ -4,11 +4,11 @@
 #include <fstream>
 #include <iostream>
 
-#include "policies/model/text.h"
-#include "server/cases/test_case.h"
+#include "base/text.h"
+#include "server/offline/test_case.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/report.h"
+#include "server/offline/report.h"
 
 namespace ownerguard {
 namespace {
@@ -53,14 +53,15 @@ void writeJunit(const std::string& path, const std::vector<Outcome>& outcomes, s
 int runTests(const TestFlags& flags, SettingsFlags settings) {
   // The policies beside the cases are the ones under test.
   std::ranges::copy(flags.paths, std::back_inserter(settings.policies));
-  const ConfigurationFiles files = readConfiguration(settings);
+  const Configuration files = readConfiguration(settings);
   const auto rulebook = makeRulebook(settings, files);
   printPolicyWarnings(*rulebook);
   const Settings& base = rulebook->settings();
-  const std::vector<Policy> policies = loadPolicies(files);
+  const std::vector<Policy> policies = combine(files.sources);
 
   std::vector<Outcome> outcomes;
-  for (const Source& source : readConfiguration({.policies = flags.paths}).policies) {
+  const Configuration tested = readConfiguration({.policies = flags.paths});
+  for (const Source& source : tested.policyFiles()) {
     for (const TestCase& test : loadTestCases(source)) {
       outcomes.push_back({test.name, test.file, test.line, check(test, base, policies)});
     }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <mutex>
 
-#include "server/clock.h"
+#include "base/clock.h"
 
 namespace ownerguard {
 

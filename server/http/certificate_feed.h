@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "server/clock.h"
+#include "base/clock.h"
 #include "server/http/tls.h"
 
 namespace ownerguard {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "server/log.h"
+#include "server/telemetry/log.h"
 
 namespace ownerguard {
 namespace {

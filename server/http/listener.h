@@ -11,7 +11,7 @@
 #include "server/http/peers.h"
 #include "server/http/port.h"
 #include "server/http/request_reader.h"
-#include "server/shared_slot.h"
+#include "base/shared_slot.h"
 
 namespace ownerguard {
 

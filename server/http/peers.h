@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "server/clock.h"
+#include "base/clock.h"
 
 namespace ownerguard {
 

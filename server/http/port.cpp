@@ -10,7 +10,7 @@
 #include <system_error>
 #include <thread>
 
-#include "policies/model/input_error.h"
+#include "base/input_error.h"
 
 namespace ownerguard {
 namespace {

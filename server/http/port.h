@@ -3,7 +3,7 @@
 #include <atomic>
 #include <optional>
 
-#include "server/address.h"
+#include "base/address.h"
 
 namespace ownerguard {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "policies/model/padded_text.h"
+#include "base/padded_text.h"
 #include "server/http/channel.h"
 #include "server/http/limits.h"
 

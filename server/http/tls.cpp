@@ -3,7 +3,7 @@
 #include <openssl/ssl.h>
 
 #include "certs/openssl.h"
-#include "policies/model/input_error.h"
+#include "base/input_error.h"
 
 namespace ownerguard {
 namespace {

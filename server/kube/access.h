@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "server/address.h"
-#include "server/clock.h"
+#include "base/address.h"
+#include "base/clock.h"
 
 namespace ownerguard {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "policies/model/value.h"
-#include "server/clock.h"
+#include "base/value.h"
+#include "base/clock.h"
 
 namespace ownerguard {
 

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <mutex>
 
-#include "policies/model/input_error.h"
-#include "policies/model/text.h"
-#include "server/environment.h"
+#include "base/input_error.h"
+#include "base/text.h"
+#include "base/environment.h"
 
 namespace ownerguard {
 namespace {

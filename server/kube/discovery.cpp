@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "policies/model/input_error.h"
-#include "policies/model/text.h"
+#include "base/input_error.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {

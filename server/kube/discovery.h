@@ -10,8 +10,8 @@
 
 #include "policies/model/lookup.h"
 #include "server/kube/api.h"
-#include "server/kube/token_bucket.h"
-#include "server/lru_table.h"
+#include "base/token_bucket.h"
+#include "base/lru_table.h"
 
 namespace ownerguard {
 

@@ -1,7 +1,6 @@
 #include "server/kube/exec_plugin.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <reproc++/reproc.hpp>
 #include <unistd.h>
 
@@ -9,19 +8,17 @@
 #include <array>
 #include <iostream>
 
-#include "policies/model/text.h"
-#include "policies/model/timestamp.h"
-#include "server/base64.h"
-#include "server/environment.h"
-#include "server/files/manifest.h"
-#include "server/files/read_file.h"
-#include "server/process.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "base/base64.h"
+#include "base/environment.h"
+#include "base/read_file.h"
+#include "base/json.h"
 
 namespace ownerguard {
 namespace {
 
 using namespace std::chrono_literals;
-using Json = nlohmann::json;
 
 constexpr std::chrono::seconds kTimeLimit{30};
 constexpr std::chrono::seconds kTimeLimitWithAPerson{300};
@@ -45,7 +42,7 @@ Json describeCluster(const Field& cluster, const std::string& ca) {
   described["config"] = nullptr;
   for (const Field& extension : cluster["extensions"].items()) {
     if (extension["name"].textOr("") == "client.authentication.k8s.io/exec") {
-      described["config"] = Json::parse(toDocument(extension["extension"]).root().json());
+      described["config"] = jsonOf(toDocument(extension["extension"]).root());
     }
   }
   return described;
@@ -73,7 +70,7 @@ ExecPlugin::ExecPlugin(const Field& exec, const Field& cluster, const std::strin
   if (exec["provideClusterInfo"].isTrue()) {
     request["spec"]["cluster"] = describeCluster(cluster, ca);
   }
-  environment_["KUBERNETES_EXEC_INFO"] = request.dump(-1, ' ', false, Json::error_handler_t::replace);
+  environment_["KUBERNETES_EXEC_INFO"] = textOf(request);
   setOpenFileLimit();
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/format/field.h"
+#include "base/field.h"
 #include "server/kube/access.h"
 
 namespace ownerguard {

@@ -3,10 +3,10 @@
 #include <sstream>
 
 #include "certs/issue.h"
-#include "policies/model/text.h"
-#include "server/base64.h"
-#include "server/environment.h"
-#include "server/files/read_file.h"
+#include "base/text.h"
+#include "base/base64.h"
+#include "base/environment.h"
+#include "base/read_file.h"
 #include "server/kube/access.h"
 #include "server/kube/api.h"
 #include "server/kube/exec_plugin.h"
@@ -33,9 +33,7 @@ std::vector<Field> readConfigs(const std::string& path, bool mayBeNone) {
   }
   std::vector<Field> configs;
   for (const std::string& file : files) {
-    Source source = readFile(file);
-    source.isSecret = true;
-    std::ranges::copy(Field::documents(source), std::back_inserter(configs));
+    std::ranges::copy(Field::documents(readFile(file), 0), std::back_inserter(configs));
   }
   if (configs.empty() && !mayBeNone) {
     throw InputError(files.empty() ? "KUBECONFIG: no such file: " + variable

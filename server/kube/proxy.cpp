@@ -5,8 +5,8 @@
 #include <array>
 #include <sstream>
 
-#include "policies/model/text.h"
-#include "server/environment.h"
+#include "base/text.h"
+#include "base/environment.h"
 
 namespace ownerguard {
 namespace {

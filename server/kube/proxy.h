@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "server/address.h"
+#include "base/address.h"
 
 namespace ownerguard {
 

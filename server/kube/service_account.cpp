@@ -1,7 +1,7 @@
-#include "policies/model/input_error.h"
-#include "policies/model/text.h"
-#include "server/environment.h"
-#include "server/files/read_file.h"
+#include "base/input_error.h"
+#include "base/text.h"
+#include "base/environment.h"
+#include "base/read_file.h"
 #include "server/kube/access.h"
 
 namespace ownerguard {

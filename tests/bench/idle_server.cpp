@@ -4,7 +4,7 @@
 
 #include "certs/directory.h"
 #include "server/http/listener.h"
-#include "server/process.h"
+#include "server/serve/process.h"
 
 int main(int argc, char** argv) try {
   using namespace ownerguard;

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "policies/model/input_error.h"
+#include "base/input_error.h"
 
 namespace ownerguard::fuzz {
 

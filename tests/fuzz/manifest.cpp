@@ -3,13 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "server/files/dry_run.h"
+#include "server/offline/dry_run.h"
 #include "tests/fuzz/fuzz.h"
+#include "policies/policy_source.h"
 
 namespace ownerguard::fuzz {
 
 void run(std::string_view input) {
-  static const Rulebook kRulebook({}, {});
+  static const Rulebook kRulebook({}, packSource()->load());
   static const int kFile = ::memfd_create("manifests", 0);
   static const std::string kPath = "/proc/self/fd/" + std::to_string(kFile);
   const auto size = static_cast<ssize_t>(input.size());

@@ -1,6 +1,6 @@
 // The first line is a template or a path, and the rest is the object that it reads.
 
-#include "policies/format/template.h"
+#include "policies/match/template.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace ownerguard::fuzz {

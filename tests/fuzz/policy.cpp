@@ -1,8 +1,9 @@
 // Any policy or settings file is refused with its name, or can be put in force and registered.
 
-#include "policies/format/settings_file.h"
-#include "server/admission/policy_triggers.h"
+#include "policies/settings_file.h"
+#include "server/registration/policy_conditions.h"
 #include "tests/fuzz/fuzz.h"
+#include "policies/policy_source.h"
 
 namespace ownerguard::fuzz {
 
@@ -10,8 +11,8 @@ void run(std::string_view input) {
   const Source source{"fuzzed.yaml", std::string(input)};
   try {
     const Rulebook rulebook = input.find("kind: Settings") == std::string_view::npos
-                                  ? Rulebook({}, loadPolicies(source))
-                                  : Rulebook(loadSettings(source).settings, {});
+                                  ? Rulebook({}, combine({packSource(), fileSource({source})}))
+                                  : Rulebook(loadSettings(source).settings, packSource()->load());
     for (const Phase phase : {Phase::mutating, Phase::validating}) {
       require(policyCondition(rulebook, phase).size() < 100'000, "the API server can parse the condition");
     }

@@ -1,7 +1,7 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(OWNERGUARD_SANITIZE STREQUAL thread)
   list(FILTER sources INCLUDE REGEX "/(main|scenario|concurrent_[a-z_]*)\\.cpp$")
 endif()

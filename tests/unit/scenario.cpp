@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "policies/model/text.h"
-#include "server/admission/review.h"
+#include "base/text.h"
+#include "server/webhook/review.h"
+#include "policies/policy_source.h"
 
 namespace ownerguard::test {
 namespace {
@@ -142,7 +143,7 @@ std::string Scenario::review(const Object* stored, const Object* object, const s
 }
 
 Result Scenario::send(const Object* stored, const Object* object, const std::string& subresource) {
-  const Rulebook rulebook(settings, policies.empty() ? std::vector<Policy>() : loadPolicies({"test.yaml", policies}));
+  const Rulebook rulebook(settings, withPacks(policies));
   const Review parsed = readReview(review(stored, object, subresource));
   Write write = parsed.write.value_or(Write());
   const Verdict mutated = judge(rulebook, Phase::mutating, write, cluster);
@@ -154,6 +155,10 @@ Result Scenario::send(const Object* stored, const Object* object, const std::str
     std::ranges::copy(validated.remarks, std::back_inserter(result.remarks));
   }
   return result;
+}
+
+std::vector<Policy> withPacks(const std::string& yaml, const std::string& file) {
+  return combine({packSource(), fileSource(std::vector<Source>(yaml.empty() ? 0 : 1, {file, yaml}))});
 }
 
 std::string errorOf(const std::function<void()>& action) {

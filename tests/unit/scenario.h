@@ -84,6 +84,9 @@ struct Scenario {
   Result send(const Object* stored, const Object* object, const std::string& subresource);
 };
 
+// The packs, and the policies in this YAML.
+std::vector<Policy> withPacks(const std::string& yaml = "", const std::string& file = "test.yaml");
+
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 // The message of the InputError that `action` throws, or "".

@@ -1,0 +1,161 @@
+#include "base/field.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "base/json.h"
+
+namespace ownerguard {
+namespace {
+
+std::string listed(const std::vector<std::string_view>& words) {
+  return join(std::vector<std::string>(words.begin(), words.end()), ", ");
+}
+
+Json jsonOf(const YamlNode& node) {
+  Json json = node.type == Value::Type::map ? Json::object() : Json::array();
+  switch (node.type) {
+    case Value::Type::map:
+      // The keys are unique already, and operator[] would search them all. Growing would copy the values.
+      json.get_ref<Json::object_t&>().reserve(node.entries.size());
+      for (const YamlNode::Entry& entry : node.entries) {
+        json.get_ref<Json::object_t&>().emplace_back(entry.key, jsonOf(*entry.value));
+      }
+      return json;
+    case Value::Type::list:
+      for (const auto& item : node.items) {
+        json.push_back(jsonOf(*item));
+      }
+      return json;
+    case Value::Type::string:
+      return node.text;
+    case Value::Type::boolean:
+      return node.boolean;
+    case Value::Type::integer:
+      return node.integer;
+    case Value::Type::real:
+      return Json::parse(fmt::to_string(node.real));  // Which makes 1.0 an integer, as it is for kubectl.
+    default:
+      return nullptr;
+  }
+}
+
+}  // namespace
+
+std::vector<Field> Field::documents(const Source& source, std::size_t secretsFrom) {
+  std::vector<Field> fields;
+  for (const auto& node : parseYaml(source, secretsFrom)) {
+    fields.push_back({node, source.name, node->line, ""});
+  }
+  return fields;
+}
+
+std::string Field::location() const { return fmt::format("{}:{}", file_, line_); }
+
+std::string Field::describe(std::string_view cause) const {
+  return fmt::format("{}: {}{}{}", location(), path_, path_.empty() ? "" : ": ", cause);
+}
+
+void Field::expect(Value::Type type, std::string_view description) const {
+  if (isSet() && node_->type != type) {
+    fail(fmt::format("expected {}", description));
+  }
+}
+
+Field Field::child(const YamlNode::Entry& entry) const {
+  return {entry.value, file_, entry.line, (path_.empty() ? "" : path_ + '.') + printable(entry.key)};
+}
+
+void Field::allowKeys(const std::vector<std::string_view>& keys) const {
+  expect(Value::Type::map, "a map with keys among " + listed(keys));
+  for (const YamlNode::Entry& entry : node_->entries) {
+    if (std::ranges::count(keys, entry.key) == 0) {
+      Field(node_, file_, entry.line, path_)
+          .fail(fmt::format("unknown key {}; the nearest valid key is \"{}\" (of {})", inQuotes(escaped(entry.key)),
+                            nearest(entry.key, keys), listed(keys)));
+    }
+  }
+}
+
+std::string_view Field::oneOf(const std::vector<std::string_view>& keys) const {
+  const auto present = [&](std::string_view key) { return (*this)[key].isSet(); };
+  if (std::ranges::count_if(keys, present) != 1) {
+    fail("needs exactly one of " + listed(keys));
+  }
+  return *std::ranges::find_if(keys, present);
+}
+
+Field Field::operator[](std::string_view key) const {
+  expect(Value::Type::map, "a map");
+  const auto found = std::ranges::find(node_->entries, key, &YamlNode::Entry::key);
+  return child(found != node_->entries.end() ? *found
+                                             : YamlNode::Entry{std::string(key), line_, std::make_shared<YamlNode>()});
+}
+
+Field Field::required(std::string_view key) const {
+  Field field = (*this)[key];
+  if (!field.isSet()) {
+    field.fail("is required");
+  }
+  return field;
+}
+
+std::vector<std::pair<std::string, Field>> Field::entries() const {
+  expect(Value::Type::map, "a map");
+  std::vector<std::pair<std::string, Field>> fields;
+  fields.reserve(node_->entries.size());
+  for (const YamlNode::Entry& entry : node_->entries) {
+    fields.emplace_back(entry.key, child(entry));
+  }
+  return fields;
+}
+
+std::vector<Field> Field::items() const {
+  expect(Value::Type::list, "a list");
+  std::vector<Field> fields;
+  fields.reserve(node_->items.size());
+  for (const auto& item : node_->items) {
+    fields.push_back({item, file_, item->line, fmt::format("{}[{}]", path_, fields.size())});
+  }
+  return fields;
+}
+
+std::string Field::text() const {
+  if (!isSet() || isMap() || node_->type == Value::Type::list) {
+    fail(isMap() ? "expected text; put a value that starts with { in quotes" : "expected text");
+  }
+  return node_->text;
+}
+
+std::size_t Field::choice(const std::vector<std::string_view>& choices) const {
+  const auto found = std::ranges::find(choices, text());
+  if (found == choices.end()) {
+    fail(fmt::format("{} is not one of {}", inQuotes(escaped(text())), listed(choices)));
+  }
+  return found - choices.begin();
+}
+
+bool Field::boolean() const {
+  return node_->type == Value::Type::boolean ? node_->boolean : choice({"true", "false", "on", "off"}) % 2 == 0;
+}
+
+std::vector<std::string> Field::patterns() const {
+  std::vector<std::string> patterns;
+  for (const Field& item : items()) {
+    const std::string& pattern = patterns.emplace_back(item.text());
+    if (pattern.empty() || pattern.find('*') < pattern.size() - 1) {
+      item.fail("expected a name, or the start of one followed by *");
+    }
+  }
+  return patterns;
+}
+
+Document toDocument(const Field& field) try {
+  return Document::parse(jsonOf(field.node()).dump());
+} catch (const Json::type_error&) {
+  field.fail("the text is neither UTF-8 nor UTF-16");
+}
+
+}  // namespace ownerguard

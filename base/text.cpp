@@ -1,0 +1,180 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <numeric>
+
+namespace ownerguard {
+namespace {
+
+bool isControl(unsigned char byte) { return byte < 0x20 || byte == 0x7f; }
+bool isContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
+
+// U+0080 to U+009F, for which the API server drops a warning as it does for a newline.
+bool startsWithWideControl(std::string_view text) {
+  return text.size() > 1 && text[0] == '\xc2' && static_cast<unsigned char>(text[1]) < 0xa0;
+}
+
+// The length of the text before its first control character, or either of two others.
+std::size_t plainLength(std::string_view text, char one, char other) {
+  const auto isSpecial = [&](char byte) { return isControl(byte) || byte == one || byte == other; };
+  // The compiler tests a whole block at once.
+  constexpr std::size_t kBlock = 16;
+  std::size_t length = 0;
+  for (; length + kBlock <= text.size(); length += kBlock) {
+    unsigned char specials = 0;
+    for (std::size_t index = 0; index < kBlock; ++index) {
+      specials |= isSpecial(text[length + index]) ? 1U : 0U;
+    }
+    if (specials != 0) {
+      break;
+    }
+  }
+  while (length < text.size() && !isSpecial(text[length])) {
+    ++length;
+  }
+  return length;
+}
+
+std::size_t editDistance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t column = 1; column <= to.size(); ++column) {
+      const std::size_t replaced = diagonal + (letter == to[column - 1] ? 0 : 1);
+      diagonal = row[column];
+      row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string printable(std::string_view text, std::size_t limit) {
+  constexpr std::string_view kEllipsis = "...";
+  const bool cut = text.size() > limit;
+  if (cut) {
+    std::size_t end = limit - kEllipsis.size();
+    while (end > 0 && isContinuation(text[end])) {
+      --end;
+    }
+    text = text.substr(0, end);
+  }
+  std::string result;
+  result.reserve(text.size());
+  while (!text.empty()) {
+    const std::size_t plain = plainLength(text, '\xc2', '\xc2');
+    result += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (!text.empty()) {
+      const bool wide = startsWithWideControl(text);
+      result += wide || isControl(text[0]) ? ' ' : text[0];
+      text.remove_prefix(wide ? 2 : 1);
+    }
+  }
+  return cut ? result.append(kEllipsis) : result;
+}
+
+std::string inQuotes(std::string_view text) { return '"' + printable(text) + '"'; }
+
+std::string escaped(std::string_view text) {
+  const std::string literal = fmt::format("{:?}", text);
+  std::string shown;
+  for (std::size_t index = 1; index + 1 < literal.size(); ++index) {
+    const bool isVisible = literal[index] == '\\' && (literal[index + 1] == '"' || literal[index + 1] == '\\');
+    shown += literal[isVisible ? ++index : index];
+  }
+  return shown;
+}
+
+std::string jsonString(std::string_view text) {
+  std::string literal;
+  literal.reserve(text.size() + text.size() / 8 + 2);
+  literal += '"';
+  while (true) {
+    const std::size_t plain = plainLength(text, '"', '\\');
+    literal += text.substr(0, plain);
+    if (plain == text.size()) {
+      literal += '"';
+      return literal;
+    }
+    const char special = text[plain];
+    literal += isControl(special) ? fmt::format("\\u{:04x}", static_cast<int>(special)) : std::string{'\\', special};
+    text.remove_prefix(plain + 1);
+  }
+}
+
+std::string lowerCase(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) {
+    if (letter >= 'A' && letter <= 'Z') {
+      letter = static_cast<char>(letter - 'A' + 'a');
+    }
+  }
+  return result;
+}
+
+std::string join(std::span<const std::string> parts, std::string_view separator) {
+  std::string joined;
+  std::string_view next;
+  for (const std::string& part : parts) {
+    joined.append(next).append(part);
+    next = separator;
+  }
+  return joined;
+}
+
+std::string firstFew(const std::vector<std::string>& parts, std::size_t shown) {
+  return firstOf(std::span(parts).first(std::min(shown, parts.size())), parts.size());
+}
+
+std::string firstOf(std::span<const std::string> first, std::size_t total) {
+  return join(first, ", ") + (total > first.size() ? fmt::format(" and {} more", total - first.size()) : "");
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::optional<std::int64_t> parseInteger(std::string_view text) {
+  std::int64_t value = 0;
+  const char* const first = std::to_address(text.begin());
+  const char* const last = first + text.size();
+  const auto [end, error] = std::from_chars(first, last, value);
+  if (error != std::errc() || end != last) {
+    return {};
+  }
+  return value;
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string_view>& candidates) {
+  const std::string lowered = lowerCase(word.substr(0, 100));
+  const auto best = std::ranges::min_element(
+      candidates, {}, [&](std::string_view candidate) { return editDistance(lowered, lowerCase(candidate)); });
+  return best == candidates.end() ? std::string() : std::string(*best);
+}
+
+bool matchesAny(const std::vector<std::string>& patterns, std::string_view name) {
+  return std::ranges::any_of(patterns, [&](std::string_view pattern) {
+    return pattern.ends_with('*') ? name.starts_with(pattern.substr(0, pattern.size() - 1)) : name == pattern;
+  });
+}
+
+bool isDnsLabel(std::string_view text) {
+  return !text.empty() && text.size() <= 63 && text.front() != '-' && text.back() != '-' &&
+         std::ranges::all_of(text, [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-'; });
+}
+
+bool isDnsSubdomain(std::string_view text) {
+  if (text.size() > 253) {
+    return false;
+  }
+  const std::size_t dot = text.find('.');
+  return isDnsLabel(text.substr(0, dot)) && (dot == std::string_view::npos || isDnsSubdomain(text.substr(dot + 1)));
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ownerguard {
+
+// The text on one line with no control characters, cut at a character boundary to at most `limit` bytes.
+std::string printable(std::string_view text, std::size_t limit = 80);
+
+// printable(text) in double quotes, for naming a user's text in a message.
+std::string inQuotes(std::string_view text);
+
+// The text with escapes for what cannot be seen, such as a tab or a no-break space.
+std::string escaped(std::string_view text);
+
+// A JSON string literal. It is a CEL string literal too.
+std::string jsonString(std::string_view text);
+
+std::string lowerCase(std::string_view text);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+
+// "a, b, c and 4 more"
+std::string firstFew(const std::vector<std::string>& parts, std::size_t shown = 3);
+// The same, where only the first of `total` are at hand.
+std::string firstOf(std::span<const std::string> first, std::size_t total);
+
+// "1 object", "2 objects"
+std::string counted(std::size_t count, std::string_view noun);
+
+// The whole text as a decimal integer.
+std::optional<std::int64_t> parseInteger(std::string_view text);
+
+// The candidate with the fewest edits from `word`.
+std::string nearest(std::string_view word, const std::vector<std::string_view>& candidates);
+
+// Whether one of the patterns is `name`, or is a prefix of it followed by `*`.
+bool matchesAny(const std::vector<std::string>& patterns, std::string_view name);
+
+// An RFC 1123 label, such as a namespace or a version, and dotted labels, such as an API group.
+bool isDnsLabel(std::string_view text);
+bool isDnsSubdomain(std::string_view text);
+
+}  // namespace ownerguard

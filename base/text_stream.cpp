@@ -1,0 +1,72 @@
+#include "base/text_stream.h"
+
+#include <system_error>
+#include <utility>
+
+#include "base/input_error.h"
+#include <boost/endian/conversion.hpp>
+#include <boost/locale/encoding_utf.hpp>
+
+namespace ownerguard {
+namespace {
+
+constexpr std::size_t kPieceBytes = 64UL * 1024;
+
+}  // namespace
+
+TextStream::TextStream(const std::string& path)
+    : name_(path == "-" ? "<stdin>" : path),
+      file_(path == "-" ? stdin : std::fopen(path.c_str(), "rbe"),
+            [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); }) {
+  if (!file_) {
+    throw InputError(name_ + ": " + std::generic_category().message(errno));
+  }
+}
+
+std::string TextStream::read() {
+  std::string bytes(kPieceBytes, '\0');
+  bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file_.get()));
+  if (std::ferror(file_.get()) != 0) {
+    throw InputError(name_ + ": " + std::generic_category().message(errno));
+  }
+  if (encoding_ == Encoding::undetected) {
+    // YAML's own rule: a mark, or else the zero half of a first character that is ASCII.
+    const bool isLittle = bytes.starts_with("\xFF\xFE") || bytes.find('\0') == 1;
+    const bool isBig = bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0');
+    encoding_ = isLittle ? Encoding::utf16Little : isBig ? Encoding::utf16Big : Encoding::utf8;
+    bytes = decode(std::move(bytes));
+    return bytes.erase(0, bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  }
+  return decode(std::move(bytes));
+}
+
+std::string TextStream::readRest() {
+  std::string rest;
+  for (std::string piece; !(piece = read()).empty();) {
+    rest += piece;
+  }
+  return rest;
+}
+
+std::string TextStream::decode(std::string bytes) try {
+  if (encoding_ == Encoding::utf8) {
+    return bytes;
+  }
+  const auto load = encoding_ == Encoding::utf16Big ? boost::endian::load_big_u16 : boost::endian::load_little_u16;
+  std::u16string units = std::exchange(unpaired_, {});
+  for (std::size_t index = 0; index + 1 < bytes.size(); index += 2) {
+    units += load(reinterpret_cast<const unsigned char*>(&bytes[index]));
+  }
+  if (bytes.size() == kPieceBytes && (units.back() & 0xfc00U) == 0xd800) {
+    unpaired_ = units.back();
+    units.pop_back();
+  }
+  if (bytes.size() % 2 != 0 || units.find(u'\0') != std::u16string::npos) {
+    throw boost::locale::conv::conversion_error();
+  }
+  return boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+} catch (const boost::locale::conv::conversion_error&) {
+  throw InputError(name_ + ":1: the file is neither UTF-8 nor UTF-16");
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,50 @@
+#include "base/timestamp.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/text.h"
+
+namespace ownerguard {
+namespace {
+
+// In `shape`, 0 stands for any digit.
+bool hasShape(std::string_view text, std::string_view shape) {
+  return std::ranges::equal(text, shape, [](char letter, char wanted) {
+    return wanted == '0' ? letter >= '0' && letter <= '9' : letter == wanted;
+  });
+}
+
+int numberAt(std::string_view text, std::size_t position, std::size_t length = 2) {
+  return static_cast<int>(parseInteger(text.substr(position, length)).value_or(0));
+}
+
+}  // namespace
+
+std::optional<std::int64_t> parseTimestamp(std::string_view text) {
+  using namespace std::chrono;
+  constexpr std::string_view kShape = "0000-00-00T00:00:00";
+  if (!hasShape(text.substr(0, kShape.size()), kShape)) {
+    return {};
+  }
+  std::string_view zone = text.substr(kShape.size());
+  if (zone.starts_with('.')) {
+    zone.remove_prefix(std::min(zone.find_first_not_of("0123456789", 1), zone.size()));
+  }
+  minutes offset{0};
+  if (hasShape(zone, "+00:00") || hasShape(zone, "-00:00")) {
+    offset = (hours(numberAt(zone, 1)) + minutes(numberAt(zone, 4))) * (zone.front() == '-' ? -1 : 1);
+  } else if (zone != "Z") {
+    return {};
+  }
+  const year_month_day date = year(numberAt(text, 0, 4)) / numberAt(text, 5) / numberAt(text, 8);
+  const hours hour(numberAt(text, 11));
+  const minutes minute(numberAt(text, 14));
+  const seconds second(numberAt(text, 17));
+  if (!date.ok() || hour >= 24h || minute >= 60min || second > 60s) {
+    return {};
+  }
+  return (sys_days(date) + hour + minute + second - offset).time_since_epoch().count();
+}
+
+}  // namespace ownerguard

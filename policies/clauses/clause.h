@@ -1,0 +1,101 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "policies/match/match.h"
+#include "policies/model/finding.h"
+#include "policies/model/repair.h"
+
+namespace ownerguard {
+
+class Clause;
+
+// The writes that a clause has to see. It is asked about no others, and registration sends no others.
+struct Need {
+  enum class Write { none, ownersOrMatchChange, matchChanges, statusChanges, deletion };
+  struct Owner {
+    std::optional<GroupKind> kind{};  // Any, where unset.
+    bool isController = false;
+    std::vector<GroupKind> except{};
+
+    bool fits(const OwnerReference& owner) const;
+  };
+
+  Write on = Write::none;
+  std::vector<Owner> withOwner{};  // The object has one of these,
+  bool withoutController = false;  // or else it has no controller.
+  bool repairs = false;
+  bool repairsOnAnyWrite = false;
+
+  bool isMetBy(const Owners& owners) const;
+};
+
+struct PolicyRule {
+  Match match;
+  std::shared_ptr<const Clause> clause;
+  std::optional<Template> message;
+  Severity severity;
+  Field source;
+};
+
+// How a write breaks one rule of a policy.
+struct Breach {
+  std::string problem{};
+  std::string advice{};  // What follows from it and how to fix it. A rule's `message` takes its place.
+  Severity severity = Severity::full;
+  bool stored = false;               // The write did not introduce it: it may be repaired, but is not reported.
+  std::function<Repair()> repair{};  // Empty where there is none. It may look objects up.
+};
+
+struct ClauseInput {
+  const Write& write;
+  Evidence& evidence;
+  std::span<const PolicyRule* const> matched;  // The rules that apply to the object, so that repairs do not undo each other.
+};
+
+// What one rule of a policy demands. Immutable.
+class Clause {
+ public:
+  struct ModeChange {
+    std::string rule;
+    Mode mode;
+    bool isRaise;
+    Field source;
+  };
+  using Warn = std::function<void(const Field&, std::string_view cause)>;
+
+  virtual ~Clause() = default;
+
+  // For a write that it needs, to an object that `rule` matches. The result refers to the arguments.
+  virtual std::optional<Breach> judge(const PolicyRule&, const ClauseInput&) const { return {}; }
+  // Whether no repair may add this reference.
+  virtual bool forbids(const OwnerReference&) const { return false; }
+  // What is to control the object in place of this controller, once it exists.
+  virtual const NamedObject* successorOf(const OwnerReference&) const { return nullptr; }
+  // Leaving a forbidden controller for a permitted one is what a policy asks for.
+  virtual bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const { return forbids(from) && !forbids(to); }
+  // Warns about what in it can never take effect.
+  virtual void inspect(const PolicyRule&, const Warn&) const {}
+
+  Need need;
+  std::vector<ModeChange> modeChanges;
+};
+
+// What a clause is read from.
+struct ClauseSource {
+  Field field;
+  const Match& match;
+  bool isAboutStatus;
+};
+
+// A clause's own file ends by instantiating this, so that the list needs no header of it.
+template <typename Type>
+std::shared_ptr<const Clause> readClause(const ClauseSource& source);
+
+// Throws InputError.
+PolicyRule readPolicyRule(const Field& field, bool isAboutStatus);
+
+}  // namespace ownerguard

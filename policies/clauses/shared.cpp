@@ -1,0 +1,94 @@
+#include "policies/clauses/shared.h"
+
+#include <set>
+
+#include "policies/graph/ancestors.h"
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+
+Owners introducedOwners(const PolicyRule& rule, const Write& write) {
+  const auto isNeeded = [&](const OwnerReference& owner) {
+    return std::ranges::any_of(rule.clause->need.withOwner, [&](const Need::Owner& wanted) { return wanted.fits(owner); });
+  };
+  const bool matchedBefore = rule.match.matches(write, write.oldObject);
+  std::set<std::string_view> stored;
+  for (const OwnerReference& owner : write.oldOwners) {
+    if (matchedBefore && isNeeded(owner)) {
+      stored.insert(owner.uid);
+    }
+  }
+  Owners owners = write.owners;
+  std::erase_if(owners, [&](const OwnerReference& owner) { return !isNeeded(owner) || stored.contains(owner.uid); });
+  return owners;
+}
+
+bool isPermitted(const OwnerReference& owner, const ClauseInput& input) {
+  return std::ranges::none_of(input.matched, [&](const PolicyRule* other) { return other->clause->forbids(owner); });
+}
+
+Candidate findCandidate(const NamedObject& named, const ClauseInput& input) {
+  const auto refuse = [](Repair::Outcome outcome, std::string why) { return Candidate{{}, {outcome, std::move(why)}}; };
+  const auto name = named.name.name(input.write.object);
+  if (!name) {
+    return refuse(Repair::Outcome::impossible, "this object does not say which " + named.kind.kind + " it belongs to");
+  }
+  const std::string subject = named.kind.kind + ' ' + inQuotes(*name);
+  const ObjectAnswer answer = input.evidence.findNamed(named.kind, input.write.ns, *name);
+  if (answer.presence == Presence::unknown) {
+    return refuse(Repair::Outcome::undecided, subject + " could not be read");
+  }
+  if (answer.presence == Presence::absent) {
+    return refuse(Repair::Outcome::impossible, subject + " does not exist");
+  }
+  if (answer.object->terminating) {
+    return refuse(Repair::Outcome::impossible, subject + " is being deleted");
+  }
+  OwnerReference controller = answer.object->self;
+  controller.controller = true;
+  if (!isPermitted(controller, input)) {
+    return refuse(Repair::Outcome::impossible, subject + " may not control this object");
+  }
+  const AncestorSearch cycle = findCycleThrough(*answer.object, input.write, input.evidence);
+  if (cycle.through) {
+    return refuse(Repair::Outcome::impossible, subject + " may not control this object, as it depends on it");
+  }
+  if (!cycle.isComplete) {
+    return refuse(Repair::Outcome::undecided, "the owners of " + subject + " could not all be read");
+  }
+  return {controller};
+}
+
+
+Path readStatusPath(const Field& field) {
+  Path path = field.parsed(Path::parse);
+  if (path.hasWildcard() || path.leadingKeys().front() != "status") {
+    field.fail("must lead to one field under status, with no [*]");
+  }
+  return path;
+}
+
+std::optional<Value> statusValueAt(const Path& path, Value object) {
+  const auto values = object["status"].isMap() ? path.select(object) : std::nullopt;
+  return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
+}
+
+std::vector<Clause::ModeChange> readModeChanges(const ClauseSource& source, bool isRaise, Mode (*read)(const Field&)) {
+  std::vector<std::string_view> names;
+  for (const Rule* const rule : builtInRules()) {
+    if (rule->isAboutStatus() == source.isAboutStatus) {
+      names.push_back(rule->name);
+    }
+  }
+  source.field.allowKeys(names);
+  std::vector<Clause::ModeChange> changes;
+  for (const auto& [name, mode] : source.field.entries()) {
+    changes.push_back({name, read(mode), isRaise, mode});
+  }
+  if (changes.empty()) {
+    source.field.fail("names no rule");
+  }
+  return changes;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,37 @@
+// What the files of several clauses use. Only they include it.
+
+#pragma once
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policies/clauses/clause.h"
+
+namespace ownerguard {
+
+template <typename Type>
+std::shared_ptr<const Clause> readClause(const ClauseSource& source) {
+  return std::make_shared<const Type>(source);
+}
+
+// The references that the rule's clause needs, less those that it needed in the stored object.
+Owners introducedOwners(const PolicyRule& rule, const Write& write);
+// Whether no rule that matches the object forbids the reference.
+bool isPermitted(const OwnerReference& owner, const ClauseInput& input);
+
+// A named owner that could become the controller, or why it cannot.
+struct Candidate {
+  std::optional<OwnerReference> controller{};
+  Repair obstacle{};
+};
+Candidate findCandidate(const NamedObject& named, const ClauseInput& input);
+
+inline constexpr const char* kStoredAnyway = "Kubernetes stores it as it is. Correct the controller that writes this status";
+Path readStatusPath(const Field& field);
+// What a path with no wildcard leads to. Nothing where the status is no map, or has another shape than the path.
+std::optional<Value> statusValueAt(const Path& path, Value object);
+
+// A map from the names of built-in rules, of the policy's own sort, to modes.
+std::vector<Clause::ModeChange> readModeChanges(const ClauseSource& source, bool isRaise, Mode (*read)(const Field&));
+
+}  // namespace ownerguard

@@ -1,0 +1,95 @@
+#include "policies/match/match.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace ownerguard {
+namespace {
+
+std::string readGroup(const Field& field) {
+  if (!field.isSet()) {
+    field.fail(R"(is required; the core group is "")");
+  }
+  std::string group = field.text();
+  if (!group.empty() && (!isDnsSubdomain(group) || group == "v1" || group == "core")) {
+    field.fail(inQuotes(group) + R"( is not an API group; leave out the version, and write "" for core)");
+  }
+  return group;
+}
+
+Match::Kind readKindEntry(const Field& field) {
+  if (field.isMap() && field["kind"].node().text == "*") {
+    field.allowKeys({"group", "kind"});
+    return {{field["group"].node().text == "*" ? "*" : readGroup(field["group"]), "*"}, ""};
+  }
+  Match::Kind kind{readGroupKind(field, {"resource"}), field["resource"].textOr("")};
+  if (field["resource"].isSet() && !isDnsLabel(kind.resource)) {
+    field["resource"].fail("expected the kind's plural in lower case, such as deployments");
+  }
+  return kind;
+}
+
+bool readsSecretData(const Path& path) {
+  const std::vector<std::string> keys = path.leadingKeys();
+  return keys.front() == "data" || keys.front() == "stringData" || path.hasKey(kLastAppliedAnnotation);
+}
+
+}  // namespace
+
+bool isNamespacePattern(const std::string& text) { return isDnsLabel(text.ends_with('*') ? text.substr(0, text.size() - 1) + 'x' : text); }
+
+GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherKeys) {
+  otherKeys.insert(otherKeys.end(), {"group", "kind"});
+  field.allowKeys(otherKeys);
+  GroupKind result{readGroup(field["group"]), field.required("kind").text()};
+  // A custom resource's kind may start in lower case, unlike Kubernetes' own.
+  const char first = isDnsLabel(lowerCase(result.kind)) ? result.kind.front() : '0';
+  if (first < 'A' || (first > 'Z' && matchesAny(builtInGroups(), result.group))) {
+    field["kind"].fail(inQuotes(result.kind) + " is not a kind; write it as in a manifest, such as ConfigMap");
+  }
+  return result;
+}
+
+Match Match::read(const Field& field) {
+  field.allowKeys({"kinds", "namespaces", "selector", "when", "users"});
+  Match match{field.required("kinds").each(readKindEntry), field["namespaces"].patterns(),
+              readSelector(field["selector"]), field["when"].each(Predicate::read), field["users"].patterns()};
+  if (field["namespaces"].isSet() && match.namespaces.empty()) {
+    field["namespaces"].fail("the list is empty; leave it out to match every namespace");
+  }
+  if (field["users"].isSet() && match.users.empty()) {
+    field["users"].fail("the list is empty; leave it out to match every writer");
+  }
+  return match;
+}
+
+bool Match::hasKind(const GroupKind& kind) const {
+  return std::ranges::any_of(kinds, [&](const Kind& entry) { return entry.covers(kind); });
+}
+
+bool Match::matches(const Write& write, Value object) const {
+  const auto holds = [&](const Predicate& predicate) { return predicate.test(object) == Predicate::Result::holds; };
+  return object.isSet() && hasKind(write.kind) && (namespaces.empty() || matchesAny(namespaces, write.ns)) &&
+         (users.empty() || matchesAny(users, write.user.name)) && selector.selects(object) &&
+         std::ranges::all_of(when, holds);
+}
+
+Template Match::readTemplate(const Field& field) const {
+  Template result = field.parsed(Template::parse);
+  if (hasKind(kSecretKind) && std::ranges::any_of(result.paths(), readsSecretData)) {
+    field.fail("would put a Secret's data into messages and logs");
+  }
+  return result;
+}
+
+NamedObject NamedObject::read(const Field& field, const Match& match, std::vector<std::string_view> otherKeys) {
+  otherKeys.emplace_back("name");
+  NamedObject named{readGroupKind(field, std::move(otherKeys)), match.readTemplate(field.required("name"))};
+  if (field["name"].text().empty()) {
+    field["name"].fail("is empty");
+  }
+  return named;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policies/match/predicate.h"
+#include "policies/match/selector.h"
+#include "policies/match/template.h"
+#include "policies/model/write.h"
+
+namespace ownerguard {
+
+// The objects that one rule of a policy is about.
+struct Match {
+  struct Kind {
+    GroupKind name;        // The kind may be `*`, and then the group too.
+    std::string resource;  // Optional. It narrows the registration for DELETE.
+
+    bool isWildcard() const { return name.kind == "*"; }
+    bool covers(const GroupKind& kind) const {
+      return isWildcard() ? name.group == "*" || name.group == kind.group : name == kind;
+    }
+  };
+
+  std::vector<Kind> kinds{};
+  std::vector<std::string> namespaces{};
+  Selector selector{};
+  std::vector<Predicate> when{};
+  std::vector<std::string> users{};
+
+  static Match read(const Field& field);
+
+  bool hasKind(const GroupKind& kind) const;
+  // Tests `object`, which is the write's new or old one. A missing object never matches.
+  bool matches(const Write& write, Value object) const;
+
+  // Reads a template that is filled from the matched objects, and refuses one that would print a Secret's data.
+  Template readTemplate(const Field& field) const;
+};
+
+// A namespace, or the start of one followed by `*`.
+bool isNamespacePattern(const std::string& text);
+
+// Reads `group` and `kind`, from a map that may also hold `otherKeys`.
+GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherKeys = {});
+
+// An object that a rule finds by a name made from the matched one.
+struct NamedObject {
+  GroupKind kind{};
+  Template name{};
+
+  static NamedObject read(const Field& field, const Match& match, std::vector<std::string_view> otherKeys = {});
+};
+
+}  // namespace ownerguard

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+
+#include "policies/rules/rule.h"
+#include "policies/settings.h"
+
+namespace ownerguard {
+
+// A built-in rule, with the mode that it has by default or by the settings.
+struct BuiltIn {
+  const Rule* rule;
+  Mode mode;
+  bool isChosen = false;  // The settings name its mode.
+};
+
+struct Decision {
+  Mode mode = Mode::off;
+  bool isObserved = false;  // It would be a denial, were the settings not observing.
+
+  bool wouldDeny() const { return mode == Mode::deny || isObserved; }
+};
+
+// Decides the mode of each rule and policy for one write. Exemptions, `raise`, `lower`, `--strict` and `--observe` meet
+// here. It refers to its arguments.
+class Modes {
+ public:
+  // `matched` are the rules of policies whose `match` holds for the write.
+  Modes(const Settings& settings, const Write& write, std::span<const BoundRule> matched);
+
+  // For a fault of that severity. Where it is `off` for a full one, there is nothing to look for.
+  Decision decide(const BuiltIn& builtIn, Severity severity = Severity::full) const;
+  Decision decide(const Policy& policy, Severity severity = Severity::full) const;
+  // What a configured mode comes to where no write is in question.
+  static Decision decide(const Settings& settings, Mode configured, Severity severity = Severity::full);
+
+ private:
+  Decision decide(Mode configured, Severity severity, Denial denial) const;
+
+  const Settings& settings_;
+  const Write& write_;
+  std::span<const BoundRule> matched_;
+  bool isTrusted_ = isTrustedByBuiltInRules(write_);
+  bool isTerminating_ = write_.isTerminating();
+};
+
+// Whether every rule and policy is off for the write.
+bool isExempt(const Settings& settings, const Write& write);
+
+}  // namespace ownerguard

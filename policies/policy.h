@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policies/clauses/clause.h"
+
+namespace ownerguard {
+
+// Writers that something does not apply to. Each name may end in `*`.
+struct Exemption {
+  std::vector<std::string> users{};
+  std::vector<std::string> groups{};
+
+  bool covers(const User& user) const;
+};
+
+struct Policy {
+  std::string name{};
+  std::string description{};
+  std::string location{};  // File and line.
+  bool isPack = false;
+  bool isAboutStatus = false;
+  Mode mode = Mode::warn;
+  bool repair = false;
+  bool isRepairSuspended = false;  // It was asked for, but the policy only audits.
+  Exemption exempt{};
+  std::vector<PolicyRule> rules{};
+
+  bool hasRepairableRule() const;
+  // One that only audits repairs nothing, and has no bearing on any other rule or policy.
+  bool isEnforced() const { return mode >= Mode::warn; }
+};
+
+// A rule, and the policy that gives it its name and mode.
+struct BoundRule {
+  const Policy* policy;
+  const PolicyRule* rule;
+};
+
+// The documents of a file, with lists unwrapped as `kubectl get` prints them.
+std::vector<Field> policyDocuments(const Source& source);
+
+// Checks that the document is a policy or a Test, and says which. The two may share a file or a directory.
+bool isTestDocument(const Field& document);
+
+// Every policy in a file, which must not be empty. Throws InputError.
+std::vector<Policy> loadPolicies(const Source& source);
+
+}  // namespace ownerguard

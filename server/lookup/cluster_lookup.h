@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+
+#include "policies/model/lookup.h"
+#include "server/lookup/object_reader.h"
+#include "server/lookup/owner_cache.h"
+
+namespace ownerguard {
+
+// What all reviews share of a live cluster.
+struct Cluster {
+  explicit Cluster(Api& server, Discovery::Rate rate = Discovery::Rate::limited)
+      : api(server), discovery(server, rate) {}
+
+  Api& api;
+  Discovery discovery;
+  ObjectReader reader{api, discovery};
+  OwnerCache owners;
+};
+
+// One review's lookups in a live cluster.
+class ClusterLookup : public Lookup {
+ public:
+  ClusterLookup(Cluster& cluster, Window window) : cluster_(cluster), window_(std::move(window)) {}
+
+  KindAnswer kind(const KindQuery& query) override;
+  std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
+  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override;
+  ObjectAnswer permissionToDelete(const Write& write) override;
+
+ private:
+  Api& api() const;
+  const ApiResource& resource(const KindQuery& query);
+
+  Cluster& cluster_;
+  Window window_;
+  std::map<KindQuery, ApiResource> resources_;
+};
+
+}  // namespace ownerguard

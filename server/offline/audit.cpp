@@ -1,0 +1,149 @@
+#include "server/offline/audit.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/offline/dry_run.h"
+#include "base/json.h"
+
+namespace ownerguard {
+namespace {
+
+bool isAboutStatus(const Rulebook& rulebook, const std::string& name) {
+  const auto policy = std::ranges::find(rulebook.policies(), name, &Policy::name);
+  return policy != rulebook.policies().end() ? policy->isAboutStatus : findRule(name)->isAboutStatus();
+}
+
+}  // namespace
+
+Audit::Audit(const Rulebook& rulebook, LiveCluster* cluster, Options options)
+    : rulebook_(rulebook),
+      cluster_(cluster),
+      options_(std::move(options)),
+      inventory_(Inventory::Coverage::seenKinds, cluster),
+      planner_(rulebook, cluster != nullptr ? static_cast<Lookup&>(*cluster) : inventory_,
+               options_.removeLastDeadOwner) {}
+
+Write Audit::storedWrite(const Manifest& manifest, std::string ns) {
+  Write write = writeOf(manifest, std::move(ns), inventory_);
+  write.operation = Operation::update;
+  write.origin = Origin::storage;
+  return write;
+}
+
+Write Audit::storedWrite(const Subject& subject, const Document& object) {
+  return storedWrite({object, object.root(), subject.apiVersion, subject.kind}, subject.ns);
+}
+
+bool Audit::needsWholeObjects(const ApiResource& resource) const {
+  const Write write{.kind = Manifest{.apiVersion = resource.apiVersion, .kind = resource.kind}.groupKind(),
+                    .resource = resource.answer.plural};
+  const auto readsStatus = [](const BoundRule& bound) {
+    return bound.rule->clause->need.on == Need::Write::statusChanges;
+  };
+  return (resource.answer.hasStatusSubresource || write.mayWriteStatus()) &&
+         rulebook_.settings().scope.contains(write) &&
+         (rulebook_.isOn(kStatusConditionDuplicate) ||
+          std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), readsStatus));
+}
+
+void Audit::add(const Manifest& manifest) {
+  Inventory::Entry* const entry = inventory_.add(manifest, false);
+  if (entry == nullptr || (!options_.ns.empty() && entry->object.ns != options_.ns)) {
+    return;
+  }
+  Write write = storedWrite(manifest, entry->object.ns);
+  if (!rulebook_.settings().scope.contains(write)) {
+    ++exempt;
+    return;
+  }
+  ++judged;
+  const bool concernsPolicy = std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), [&](const BoundRule& bound) {
+    const Clause& clause = *bound.rule->clause;
+    return !bound.policy->isAboutStatus && bound.rule->match.selector.selects(write.object) &&
+           (clause.need.isMetBy(write.owners) || (options_.planFixes && clause.need.isMetBy({})) || (!clause.modeChanges.empty() && !write.owners.empty()));
+  });
+  if (concernsPolicy && cluster_ == nullptr) {
+    entry->json = manifest.object.json();
+  }
+  if (files_.empty() || files_.back() != manifest.file) {
+    files_.push_back(manifest.file);
+  }
+  if (concernsPolicy || !write.owners.empty()) {
+    pending_.push_back({entry, files_.size() - 1, manifest.line, concernsPolicy});
+  }
+  write.subresource = "status";
+  record(Subject::of(write, manifest.file, manifest.line), judge(rulebook_, Phase::validating, write, inventory_));
+}
+
+void Audit::judgeOwners() {
+  for (const Pending& pending : pending_) {
+    judgeEntry(pending);
+  }
+}
+
+Verdict Audit::judgeStored(const Write& write, Lookup& lookup) const {
+  Verdict verdict = judge(rulebook_, Phase::validating, write, lookup);
+  // An object that is on its way out has usually just lost its owner. Only owning itself can keep it from going.
+  if (write.object["metadata"]["deletionTimestamp"].isSet()) {
+    std::erase_if(verdict.findings, [](const Finding& finding) { return finding.rule != kOwnerSelf.name; });
+  }
+  return verdict;
+}
+
+void Audit::judgeEntry(const Pending& pending) {
+  const Inventory::Entry& entry = *pending.entry;
+  const OwnerReference& self = entry.object.self;
+  const Subject subject{self.apiVersion, self.kind, entry.object.ns, self.name, files_[pending.file], pending.line};
+  const Json metadata{{"name", self.name}, {"uid", self.uid}, {"deletionTimestamp", entry.object.terminating ? Json("") : Json()}, {"ownerReferences", entry.object.owners}};
+  Document object = entry.json.empty() ? documentOf({{"metadata", metadata}}) : Document::parse(entry.json);
+  Write write = storedWrite(subject, object);
+  write.holdsOnlyOwners = entry.json.empty();
+  Verdict verdict = judgeStored(write, inventory_);
+  // The sweep took time, so what it suggests is confirmed on fresh reads of the object and its owners.
+  if (cluster_ != nullptr && (pending.concernsPolicy || !verdict.findings.empty())) {
+    const ObjectAnswer current =
+        cluster_->find({{.kind = kindOf(self), .ns = entry.object.ns, .name = self.name, .whole = true}}).front();
+    if (current.presence == Presence::unknown) {
+      unchecked.insert({subject.describe(), current.why});
+    }
+    if (!current.object) {
+      return;
+    }
+    object = current.object->content;
+    write = storedWrite(subject, object);
+    verdict = judgeStored(write, *cluster_);
+  }
+  if (options_.planFixes && !verdict.findings.empty()) {
+    if (FixPlan plan = planner_.plan(write); plan.owners != write.owners) {
+      fixes.push_back({subject, write.owners, std::move(plan.owners), std::move(plan.steps),
+                       cluster_ != nullptr ? object : Document()});
+    }
+  }
+  record(subject, std::move(verdict));
+}
+
+void Audit::record(const Subject& subject, Verdict verdict) {
+  for (Finding& finding : verdict.findings) {
+    findings.push_back({std::move(finding), subject});
+  }
+  for (const UnknownLookup& unknown : verdict.lookups.unknown) {
+    unchecked.insert(Unchecked::ownersOf(unknown));
+  }
+}
+
+std::string Audit::apply(const Fix& fix) {
+  const ApiResponse response = cluster_->setOwners(storedWrite(fix.subject, fix.object), fix.after);
+  if (!response.ok()) {
+    return response.failure;
+  }
+  const Verdict after = judgeStored(storedWrite(fix.subject, response.body), *cluster_);
+  for (Reported& reported : findings) {
+    if (reported.subject == fix.subject && !isAboutStatus(rulebook_, reported.finding.rule)) {
+      reported.finding.repaired = std::ranges::count(after.findings, reported.finding.rule, &Finding::rule) == 0;
+    }
+  }
+  return "";
+}
+
+}  // namespace ownerguard

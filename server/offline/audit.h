@@ -1,0 +1,73 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "policies/engine.h"
+#include "server/offline/inventory.h"
+#include "server/offline/fix.h"
+#include "server/offline/live_cluster.h"
+#include "server/offline/report.h"
+
+namespace ownerguard {
+
+// Finds stored faults, by judging each object as if one write had brought all of it.
+class Audit {
+ public:
+  struct Fix {
+    Subject subject;
+    Owners before;
+    Owners after;
+    std::vector<std::string> steps;
+    Document object;  // As it was read for the plan.
+  };
+
+  struct Options {
+    std::string ns{};  // Empty for all.
+    bool planFixes = false;
+    bool removeLastDeadOwner = false;
+  };
+
+  // `cluster` is null for a dump. Both must outlive this.
+  Audit(const Rulebook& rulebook, LiveCluster* cluster, Options options);
+
+  // Whether the kind's objects must be added whole, because they can hold a status.
+  bool needsWholeObjects(const ApiResource& resource) const;
+  // Judges the status at once, and keeps only what judging the owners needs.
+  void add(const Manifest& manifest);
+  void judgeOwners();
+
+  // Patches the object and judges it again. Returns why it failed, or "".
+  std::string apply(const Fix& fix);
+
+  std::vector<Reported> findings;
+  std::vector<Fix> fixes;
+  std::set<Unchecked> unchecked;
+  std::size_t judged = 0;
+  std::size_t exempt = 0;
+
+ private:
+  struct Pending {
+    const Inventory::Entry* entry;
+    std::size_t file;
+    int line;
+    bool concernsPolicy;
+  };
+
+  Write storedWrite(const Manifest& manifest, std::string ns);
+  Write storedWrite(const Subject& subject, const Document& object);
+  void judgeEntry(const Pending& pending);
+  Verdict judgeStored(const Write& write, Lookup& lookup) const;
+  void record(const Subject& subject, Verdict verdict);
+
+  const Rulebook& rulebook_;
+  LiveCluster* cluster_;
+  Options options_;
+  Inventory inventory_;
+  FixPlanner planner_;
+  std::vector<std::string> files_;
+  std::vector<Pending> pending_;
+};
+
+}  // namespace ownerguard

@@ -1,0 +1,143 @@
+#include "server/offline/impact.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+namespace ownerguard {
+namespace {
+
+using Entry = Inventory::Entry;
+using Entries = std::vector<const Entry*>;
+
+// What lies directly below each object.
+class Descendants {
+ public:
+  explicit Descendants(const Inventory& inventory) {
+    for (const Entry& entry : inventory.entries()) {
+      for (const OwnerReference& owner : entry.object.owners) {
+        byOwner_[owner.uid].push_back(&entry);
+      }
+      byNamespace_[entry.object.ns].push_back(&entry);
+      byKind_[{std::string(entry.object.self.group()), entry.object.self.kind}].push_back(&entry);
+    }
+  }
+
+  const Entries& dependentsOf(const Entry& entry) { return byOwner_[entry.object.self.uid]; }
+
+  const Entries& contentsOf(const Entry& entry) {
+    static const Entries kNone;
+    const OwnerReference& self = entry.object.self;
+    if (self.is(kDefinitionKind) && !entry.json.empty()) {
+      const Document document = Document::parse(entry.json);
+      const auto defined = definedKind({document, document.root(), self.apiVersion, self.kind});
+      return defined ? byKind_[defined->name] : kNone;
+    }
+    return self.is(kNamespaceKind) ? byNamespace_[self.name] : kNone;
+  }
+
+ private:
+  std::unordered_map<std::string_view, Entries> byOwner_;  // By its UID.
+  std::unordered_map<std::string_view, Entries> byNamespace_;
+  std::map<GroupKind, Entries> byKind_;
+};
+
+// Everything below the root, whatever its fate: that can depend on what is found later.
+std::unordered_map<const Entry*, Deletion::Id> addAllBelow(const Entry& root, Descendants& descendants,
+                                                           Deletion& deletion) {
+  std::unordered_map<const Entry*, Deletion::Id> ids{{&root, Deletion::kTarget}};
+  Entries pending{&root};
+  const auto add = [&](const Entry* entry) {
+    const auto [slot, isNew] = ids.try_emplace(entry);
+    if (isNew) {
+      slot->second = deletion.add(entry->object);
+      pending.push_back(entry);
+    }
+    return slot->second;
+  };
+  while (!pending.empty()) {
+    const Entry* const entry = pending.back();
+    pending.pop_back();
+    for (const Entry* const content : descendants.contentsOf(*entry)) {
+      const Deletion::Id id = add(content);
+      deletion.contain(ids.at(entry), id);
+    }
+    std::ranges::for_each(descendants.dependentsOf(*entry), add);
+  }
+  return ids;
+}
+
+// Those that are deleted come first, so each hangs under the surest way to it.
+std::vector<Impact::Node> findNodes(const Entry& root, Cascade cascade, Inventory& inventory) {
+  Evidence evidence(inventory);
+  Deletion deletion(evidence, root.object, cascade);
+  Descendants descendants(inventory);
+  auto unlisted = addAllBelow(root, descendants, deletion);
+  unlisted.erase(&root);
+  std::vector<Impact::Node> nodes{{&root, 0, Fate::deleted, ""}};
+  for (const Fate fate : {Fate::deleted, Fate::unknown, Fate::survives}) {
+    // Not a range loop: this appends as it goes.
+    for (std::size_t index = 0; index != nodes.size() && nodes[index].fate != Fate::survives; ++index) {
+      const Entry& parent = *nodes[index].entry;
+      for (const bool isContained : {true, false}) {
+        for (const Entry* const entry :
+             isContained ? descendants.contentsOf(parent) : descendants.dependentsOf(parent)) {
+          if (const auto found = unlisted.find(entry);
+              found != unlisted.end() && deletion.fateOf(found->second) == fate) {
+            nodes.push_back({entry, index, fate, isContained ? "contained" : deletion.outlookOf(found->second).reason,
+                             isContained});
+            unlisted.erase(found);
+          }
+        }
+      }
+    }
+  }
+  return nodes;
+}
+
+std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, const Inventory& inventory) {
+  std::vector<Impact::Volume> volumes;
+  std::set<std::string> listed;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const Entry& entry = *nodes[index].entry;
+    const bool isClaim = entry.object.self.is(kClaimKind);
+    if (nodes[index].fate == Fate::survives || (!isClaim && !entry.object.self.is(kVolumeKind))) {
+      continue;
+    }
+    const std::string name =
+        isClaim ? Document::parse(entry.json).root()["spec"]["volumeName"].string() : entry.object.self.name;
+    if (name.empty() || !listed.insert(name).second) {
+      continue;  // A claim that was never bound holds no data.
+    }
+    Impact::Volume volume{index, name, "unknown", nodes[index].fate};
+    if (const Entry* const stored = inventory.entry(kVolumeKind, "", name)) {
+      const std::string policy = Document::parse(stored->json).root()["spec"]["persistentVolumeReclaimPolicy"].string();
+      volume.reclaimPolicy = policy.empty() ? "Retain" : policy;
+    }
+    volumes.push_back(std::move(volume));
+  }
+  return volumes;
+}
+
+}  // namespace
+
+bool impactReadsWhole(const std::string& apiVersion, const std::string& kind) {
+  const OwnerReference self{apiVersion, kind};
+  return self.is(kVolumeKind) || self.is(kClaimKind) || self.is(kDefinitionKind);
+}
+
+Impact impactOf(const Entry& root, Cascade cascade, Inventory& inventory) {
+  Impact impact{findNodes(root, cascade, inventory)};
+  impact.volumes = findVolumes(impact.nodes, inventory);
+  return impact;
+}
+
+std::vector<std::string> holdingFinalizers(const Entry& entry) {
+  std::vector<std::string> finalizers = entry.object.finalizers;
+  std::erase(finalizers, "orphan");
+  std::erase(finalizers, "foregroundDeletion");
+  return finalizers;
+}
+
+}  // namespace ownerguard

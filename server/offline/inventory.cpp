@@ -1,0 +1,129 @@
+#include "server/offline/inventory.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace ownerguard {
+namespace {
+
+std::string keyOf(const GroupKind& kind, const std::string& ns, const std::string& name) {
+  return fmt::format("{}/{}/{}/{}", kind.group, lowerCase(kind.kind), ns, name);
+}
+
+}  // namespace
+
+std::string Inventory::namespaceOf(const Manifest& manifest) {
+  const GroupKind name = manifest.groupKind();
+  const KindAnswer served = kind({name.group, "", name.kind});
+  if (served.presence == Presence::present && !served.namespaced) {
+    return "";
+  }
+  const std::string_view ns = manifest.metadata()["namespace"].text();
+  return ns.empty() ? defaultNamespace_ : std::string(ns);
+}
+
+Inventory::Entry* Inventory::add(const Manifest& manifest, bool keepJson) {
+  learn(manifest);
+  const Value metadata = manifest.metadata();
+  std::string ns = namespaceOf(manifest);
+  const auto [slot, added] = byName_.try_emplace(keyOf(manifest.groupKind(), ns, metadata["name"].string()));
+  if (!added) {
+    return nullptr;
+  }
+  seenKinds_.insert({manifest.groupKind().group, lowerCase(manifest.kind)});
+  entries_.push_back(
+      {readStoredObject(manifest.apiVersion, manifest.kind, manifest.object), keepJson ? manifest.object.json() : ""});
+  entries_.back().object.ns = std::move(ns);
+  slot->second = &entries_.back();
+  return &entries_.back();
+}
+
+void Inventory::addAll(const std::vector<Manifest>& manifests) {
+  for (const Manifest& manifest : manifests) {
+    learn(manifest);
+  }
+  // An object with a UID says more than the manifest that it was made from.
+  for (const bool withUid : {true, false}) {
+    for (const Manifest& manifest : manifests) {
+      if (!manifest.isReview() && manifest.self().uid.empty() != withUid) {
+        add(manifest, true);
+      }
+    }
+  }
+}
+
+const Inventory::Entry* Inventory::entry(const GroupKind& kind, const std::string& ns, const std::string& name) const {
+  const auto found = byName_.find(keyOf(kind, ns, name));
+  return found == byName_.end() ? nullptr : found->second;
+}
+
+KindAnswer Inventory::kind(const KindQuery& query) {
+  if (cluster_ != nullptr) {
+    // The inputs may bring a kind that the cluster does not have yet.
+    KindAnswer served = cluster_->kind(query);
+    const bool isNew = served.presence == Presence::absent && kinds_.answer(query).presence == Presence::present &&
+                       cluster_->kind({query.group, "", query.kind}).presence == Presence::absent;
+    return isNew ? kinds_.answer(query) : served;
+  }
+  const KindAnswer known = kinds_.answer(query);
+  return known.presence == Presence::unknown && coverage_ == Coverage::complete
+             ? KindAnswer{Presence::present, "", true, true}
+             : known;
+}
+
+ObjectAnswer Inventory::missing(const KindQuery& kind) const {
+  const bool isAbsent = coverage_ == Coverage::complete ||
+                        (coverage_ == Coverage::seenKinds && seenKinds_.contains({kind.group, lowerCase(kind.kind)}));
+  if (isAbsent) {
+    return {Presence::absent};
+  }
+  return {Presence::unknown,
+          coverage_ == Coverage::partial ? "it is not among the inputs" : "no object of this kind was given"};
+}
+
+ObjectAnswer Inventory::findOne(const ObjectQuery& query) {
+  const Entry* const found =
+      entry({query.kind.group, query.kind.kind}, kind(query.kind).namespaced ? query.ns : "", query.name);
+  // What a sweep saw may have been replaced since, and a manifest does not know its UID.
+  if (cluster_ != nullptr && (found == nullptr || found->object.self.uid.empty() ||
+                              (!query.uid.empty() && found->object.self.uid != query.uid))) {
+    ObjectAnswer live = cluster_->find({query}).front();
+    if (found == nullptr || live.presence != Presence::absent) {
+      return live;
+    }
+  }
+  if (found == nullptr) {
+    return missing(query.kind);
+  }
+  StoredObject object = found->object;
+  if (object.self.uid.empty()) {
+    object.self.uid = query.uid.empty() ? "<uid of " + query.name + '>' : query.uid;
+  }
+  if (query.whole && !found->json.empty()) {
+    object.content = Document::parse(found->json);
+  }
+  return {.presence = Presence::present, .object = std::make_shared<const StoredObject>(std::move(object))};
+}
+
+std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& queries) {
+  std::vector<ObjectAnswer> answers;
+  answers.reserve(queries.size());
+  for (const ObjectQuery& query : queries) {
+    answers.push_back(findOne(query));
+  }
+  return answers;
+}
+
+ObjectAnswer Inventory::findAny(const ListQuery& query, const ObjectTest& test) {
+  for (const Entry& candidate : entries_) {
+    if (candidate.object.self.is({query.kind.group, query.kind.kind}) &&
+        (query.ns.empty() || candidate.object.ns == query.ns) && !candidate.json.empty() &&
+        query.selector.selects(Document::parse(candidate.json).root()) && test(candidate.object)) {
+      return {.presence = Presence::present, .object = std::make_shared<const StoredObject>(candidate.object)};
+    }
+  }
+  return cluster_ != nullptr ? cluster_->findAny(query, test) : missing(query.kind);
+}
+
+}  // namespace ownerguard

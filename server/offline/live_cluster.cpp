@@ -1,0 +1,64 @@
+#include "server/offline/live_cluster.h"
+
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "base/text.h"
+#include "base/json.h"
+
+namespace ownerguard {
+namespace {
+
+constexpr std::chrono::seconds kRequestTimeLimit{60};
+
+}  // namespace
+
+LiveCluster::LiveCluster(ClusterAccess access)
+    : ns_(access.ns), client_(std::move(access)), cluster_(client_, Discovery::Rate::unlimited) {
+  std::signal(SIGPIPE, SIG_IGN);
+  groups_ = cluster_.discovery.groups(window());
+}
+
+Window LiveCluster::window() const { return {started_, Clock::now() + kRequestTimeLimit}; }
+
+std::vector<ApiResource> LiveCluster::resources(std::vector<Unchecked>& unchecked) {
+  std::vector<ApiResource> stored;
+  for (const std::string& group : groups_) {
+    const Discovery::Served served = cluster_.discovery.served({group}, window(), Freshness::cached);
+    if (!served.failure.empty()) {
+      unchecked.push_back({"API group " + inQuotes(group), served.failure});
+    }
+    std::set<std::string> kinds;
+    for (const Discovery::Resources& version : served.versions) {
+      std::ranges::copy_if(*version, std::back_inserter(stored), [&](const ApiResource& resource) {
+        return resource.isStored && kinds.insert(resource.kind).second;
+      });
+    }
+  }
+  return stored;
+}
+
+std::string LiveCluster::list(const ApiResource& resource, const std::string& ns, bool metadataOnly,
+                              const ManifestVisitor& visit) {
+  return listInPages([this](const ApiRequest& request) { return send(request); },
+                     {.path = resource.collection(ns) + '?', .form = metadataOnly ? Form::metadataList : Form::whole},
+                     [&](const Document& page, Value item) {
+                       visit({page, item, resource.apiVersion, resource.kind});
+                       return true;
+                     });
+}
+
+ApiResponse LiveCluster::setOwners(const Write& stored, const Owners& owners) {
+  const ApiResource resource =
+      cluster_.discovery.resolve({stored.kind.group, stored.version, stored.kind.kind}, window());
+  const std::string_view version = stored.object["metadata"]["resourceVersion"].text();
+  if (resource.answer.presence != Presence::present || version.empty()) {
+    return {.failure = "the object cannot be patched conditionally"};
+  }
+  const Json patch{{"metadata", {{"resourceVersion", version}, {"ownerReferences", owners.empty() ? Json() : Json(owners)}}}};
+  return send({resource.collection(stored.ns) + '/' + urlEncode(stored.name) + "?fieldManager=ownerguard", textOf(patch), "PATCH"});
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "server/offline/known_kinds.h"
+#include "server/kube/client.h"
+#include "server/lookup/cluster_lookup.h"
+#include "server/offline/report.h"
+
+namespace ownerguard {
+
+// A cluster as a command sees it: with a minute for each request, and one view of the served kinds throughout. For one thread.
+class LiveCluster : public Lookup {
+ public:
+  // Throws InputError where the API server does not answer, or does not accept the credentials.
+  explicit LiveCluster(ClusterAccess access);
+
+  const std::string& defaultNamespace() const { return ns_; }
+
+  // Whether something went unchecked because the API server was busy, broken or out of reach.
+  bool hasMetOutage() const { return client_.hasMetOutage(); }
+
+  // Each kind that is stored and can be listed, in its preferred version. Groups that do not answer are added to
+  // `unchecked`.
+  std::vector<ApiResource> resources(std::vector<Unchecked>& unchecked);
+
+  // Lists in pages. Returns why the list is incomplete, or "".
+  std::string list(const ApiResource& resource, const std::string& ns, bool metadataOnly, const ManifestVisitor& visit);
+
+  // Fails if the object has changed since it had this version.
+  ApiResponse setOwners(const Write& stored, const Owners& owners);
+
+  KindAnswer kind(const KindQuery& query) override { return lookup().kind(query); }
+  std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override { return lookup().find(queries); }
+  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override {
+    return lookup().findAny(query, test);
+  }
+  ObjectAnswer permissionToDelete(const Write& write) override { return lookup().permissionToDelete(write); }
+
+  Cluster& shared() { return cluster_; }
+  Window window() const;
+
+ private:
+  ClusterLookup lookup() { return {cluster_, window()}; }
+  ApiResponse send(const ApiRequest& request) { return client_.sendOne(request, window().deadline); }
+
+  std::string ns_;
+  Instant started_ = Clock::now();
+  Client client_;
+  Cluster cluster_;
+  std::vector<std::string> groups_;
+};
+
+}  // namespace ownerguard

@@ -1,0 +1,177 @@
+#include "server/offline/manifest.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "server/offline/json_splitter.h"
+#include "base/read_file.h"
+#include "policies/model/documents.h"
+
+namespace ownerguard {
+namespace {
+
+// Keys, and positions in lists.
+using Place = std::vector<std::string>;
+using Complain = std::function<void(const Place&, std::string_view cause)>;
+
+bool isPlainWord(std::string_view text) {
+  return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
+}
+
+void checkTypes(const Manifest& manifest, const Complain& complain) {
+  const auto checkText = [&](Value value, const Place& place, bool required) {
+    if (value.isSet() && !value.isString()) {
+      complain(place, "must be a string; put it in quotes");
+    } else if (required && value.text().empty()) {
+      complain(place, "is required");
+    }
+  };
+  const auto checkShape = [&](Value value, Value::Type type, const Place& place, std::string_view cause) {
+    if (value.isSet() && value.type() != type) {
+      complain(place, cause);
+    }
+  };
+  // YAML takes a comment in another style, or a space of another kind, for part of a key. The field would go unread.
+  const auto checkKeys = [&](Value map, Place place) {
+    for (const auto& [key, value] : map.members()) {
+      if (!isPlainWord(key)) {
+        place.emplace_back(key);
+        complain(place, inQuotes(escaped(key)) + " is not a field's name");
+      }
+    }
+  };
+  checkKeys(manifest.object, {});
+  checkKeys(manifest.metadata(), {"metadata"});
+  for (const char* const key : {"apiVersion", "kind"}) {
+    if (const std::string_view text = manifest.object[key].text(); !isPlainWord(text)) {
+      complain({key}, inQuotes(escaped(text)) + " is not one word");
+    }
+  }
+  if (!manifest.object.isMap() || manifest.apiVersion.empty() || manifest.kind.empty()) {
+    complain({}, "expected a Kubernetes object, with apiVersion and kind");
+  }
+  if (manifest.isReview()) {
+    return;
+  }
+  const Value metadata = manifest.metadata();
+  checkShape(metadata, Value::Type::map, {"metadata"}, "must be a map");
+  checkText(metadata["name"], {"metadata", "name"}, metadata["generateName"].text().empty());
+  for (const char* const key : {"namespace", "uid", "resourceVersion"}) {
+    checkText(metadata[key], {"metadata", key}, false);
+  }
+  for (const char* const map : {"labels", "annotations"}) {
+    checkShape(metadata[map], Value::Type::map, {"metadata", map}, "must be a map");
+    for (const auto& [key, value] : metadata[map].members()) {
+      if (!value.isString()) {
+        checkText(value, {"metadata", map, std::string(key)}, false);
+      }
+    }
+  }
+  // Of two JSON keys we would read the first, and Kubernetes the last.
+  for (const Value map : {manifest.object, metadata}) {
+    std::set<std::string_view> keys;
+    for (const auto& [key, value] : map.members()) {
+      if (!keys.insert(key).second) {
+        complain({}, "duplicate key " + inQuotes(key));
+      }
+    }
+  }
+  checkShape(metadata["ownerReferences"], Value::Type::list, {"metadata", "ownerReferences"}, "must be a list");
+  int position = 0;
+  for (const Value owner : metadata["ownerReferences"].items()) {
+    const std::string index = std::to_string(position++);
+    const auto place = [&](const char* key) { return Place{"metadata", "ownerReferences", index, key}; };
+    checkKeys(owner, {"metadata", "ownerReferences", index});
+    if (!owner.isMap()) {
+      complain({"metadata", "ownerReferences"}, "must be a list of maps");
+    }
+    for (const char* const key : {"apiVersion", "kind", "name", "uid"}) {
+      checkText(owner[key], place(key), true);
+    }
+    for (const char* const key : {"controller", "blockOwnerDeletion"}) {
+      checkShape(owner[key], Value::Type::boolean, place(key), "must be true or false, with no quotes");
+    }
+  }
+}
+
+Manifest identify(Document document, Value object, std::string_view listVersion, std::string_view listKind) {
+  Manifest manifest{std::move(document), object, object["apiVersion"].string(), object["kind"].string()};
+  if (manifest.kind.empty() && manifest.apiVersion.empty() && listKind.ends_with("List")) {
+    manifest.apiVersion = listVersion;
+    manifest.kind = listKind.substr(0, listKind.size() - std::string_view("List").size());
+  }
+  return manifest;
+}
+
+Manifest fromYaml(const Field& field, std::string_view listVersion, std::string_view listKind) {
+  const Document document = toDocument(field);
+  Manifest manifest = identify(document, document.root(), listVersion, listKind);
+  manifest.file = field.file();
+  manifest.line = field.node().line;
+  checkTypes(manifest, [&](const Place& place, std::string_view cause) {
+    Field at = field;
+    for (const std::string& step : place) {
+      at = at.node().type == Value::Type::list ? at.items().at(std::stoul(step)) : at[step];
+    }
+    at.fail(cause);
+  });
+  return manifest;
+}
+
+// Like kubectl, this takes anything with `items` for a list.
+void visitYaml(const Field& field, const Field* list, const ManifestVisitor& visit) {
+  const bool isSequence = field.node().type == Value::Type::list;
+  const bool isWrapper =
+      field.isMap() && (field["items"].node().type == Value::Type::list || field["kind"].node().text == "List");
+  if (isSequence || isWrapper) {
+    for (const Field& item : (isWrapper ? field["items"] : field).items()) {
+      visitYaml(item, isWrapper ? &field : nullptr, visit);
+    }
+  } else if (field.isSet()) {
+    visit(list == nullptr ? readManifest(field)
+                          : fromYaml(field, (*list)["apiVersion"].node().text, (*list)["kind"].node().text));
+  }
+}
+
+void visitJson(const Manifest& outer, Value object, Value list, const ManifestVisitor& visit) {
+  if (object["items"].isList() || (object["kind"].text() == "List" && !object["items"].isSet())) {
+    for (const Value item : object["items"].items()) {
+      visitJson(outer, item, object, visit);
+    }
+    return;
+  }
+  Manifest manifest = identify(outer.document, object, list["apiVersion"].text(), list["kind"].text());
+  manifest.file = outer.file;
+  manifest.line = outer.line;
+  checkTypes(manifest, [&](const Place& place, std::string_view cause) {
+    throw InputError(
+        fmt::format("{}: {}{}{}", manifest.location(), printable(join(place, ".")), place.empty() ? "" : ": ", cause));
+  });
+  visit(manifest);
+}
+
+}  // namespace
+
+Manifest readManifest(const Field& field) { return fromYaml(field, "", ""); }
+
+bool readManifests(const std::string& path, const ManifestVisitor& visit) {
+  bool hasDocuments = false;
+  for (const std::string& file : filesIn(path)) {
+    TextStream stream(file);
+    const auto yaml = splitJson(stream, [&](const Document& document, int line, Value list) {
+      hasDocuments = true;
+      visitJson({.document = document, .file = stream.name(), .line = line}, document.root(), list, visit);
+    });
+    const std::vector<Field> documents = yaml ? objectDocuments(*yaml) : std::vector<Field>();
+    for (const Field& document : documents) {
+      visitYaml(document, nullptr, visit);
+    }
+    hasDocuments = hasDocuments || !yaml || !documents.empty();
+  }
+  return hasDocuments;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,73 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/offline/test_case.h"
+
+namespace ownerguard {
+namespace {
+
+std::string modeOf(const Finding& finding) { return std::string(finding.repaired ? "repaired" : nameOf(finding.mode)); }
+
+bool meets(const OwnerReference& actual, const OwnerReference& expected) {
+  const auto flag = [](std::optional<bool> is, std::optional<bool> wanted) {
+    return !wanted || is.value_or(false) == *wanted;
+  };
+  return actual.kind == expected.kind && actual.name == expected.name &&
+         (expected.apiVersion.empty() || actual.apiVersion == expected.apiVersion) &&
+         (expected.uid.empty() || actual.uid == expected.uid) && flag(actual.controller, expected.controller) &&
+         flag(actual.blockOwnerDeletion, expected.blockOwnerDeletion);
+}
+
+std::vector<std::string> compare(const TestCase& test, const DryRun& result) {
+  std::vector<std::string> failures;
+  std::vector<Finding> unexpected = result.verdict.findings;
+  for (const TestCase::ExpectedFinding& expected : test.findings) {
+    const auto found = std::ranges::find_if(unexpected, [&](const Finding& finding) {
+      return finding.rule == expected.rule && modeOf(finding) == expected.mode &&
+             finding.message.find(expected.message) != std::string::npos;
+    });
+    if (found == unexpected.end()) {
+      failures.push_back(fmt::format("missing {}: {}{}", expected.mode, expected.rule,
+                                     expected.message.empty() ? "" : ", saying " + inQuotes(expected.message)));
+    } else {
+      unexpected.erase(found);
+    }
+  }
+  for (const Finding& finding : unexpected) {
+    failures.push_back(fmt::format("unexpected {}: {}", modeOf(finding), finding.message));
+  }
+  const Owners owners = result.verdict.repairedOwners.value_or(result.write.owners);
+  if (test.owners && !std::ranges::equal(owners, *test.owners, meets)) {
+    failures.push_back("the owners are " + toJson(owners));
+  }
+  return failures;
+}
+
+}  // namespace
+
+DryRun run(const TestCase& test, Settings settings, const std::vector<Policy>& policies) {
+  settings.overrideWith(test.settings);
+  const Rulebook rulebook(std::move(settings), policies);
+  for (const TestCase::ExpectedFinding& expected : test.findings) {
+    rulebook.listing(expected.rule, fmt::format("{}:{}", test.file, test.line));
+  }
+  Inventory inventory(Inventory::Coverage::complete);
+  std::vector<Manifest> manifests = test.inventory;
+  if (test.submission.old) {
+    manifests.push_back(*test.submission.old);
+  }
+  inventory.addAll(manifests);
+  return dryRun(rulebook, test.submission, inventory);
+}
+
+std::vector<std::string> check(const TestCase& test, const Settings& settings, const std::vector<Policy>& policies) {
+  try {
+    return compare(test, run(test, settings, policies));
+  } catch (const InputError& error) {
+    return {error.what()};
+  }
+}
+
+}  // namespace ownerguard

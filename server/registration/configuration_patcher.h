@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/value.h"
+#include "server/registration/ca_bundle.h"
+
+namespace ownerguard {
+
+// Decides what one replica writes into one webhook configuration that an installer owns and leaves empty. It does no
+// I/O. For one thread.
+//
+// Replicas can want different webhooks. The installer's revision annotation says whose turn it is. Within a revision,
+// a replica writes when its own policies have just changed, and gives way when another's have.
+class ConfigurationPatcher {
+ public:
+  struct Wanted {
+    // Configurations as JSON, with no CA.
+    std::string whole{};
+    std::string probeAlone{};  // Stands in until the API server has reached us, so that no write waits in vain.
+    std::vector<certs::Certificate> cas{};
+    bool isReached = false;
+    bool certificateFits = true;  // If not, calls to this replica's endpoint would fail.
+  };
+
+  enum class State { off, unreached, guarding };
+
+  struct Plan {
+    State state = State::off;
+    std::string patch{};  // A merge patch that holds the version read. Empty where nothing has to change.
+  };
+
+  ConfigurationPatcher(std::string revision, Clock::duration caOverlap)
+      : revision_(std::move(revision)), caBundle_(caOverlap) {}
+
+  Plan plan(Value stored, const Wanted& wanted, Instant now);
+
+ private:
+  bool leads(Value stored, Value record, const std::string& digest, const Wanted& wanted, Instant now);
+
+  std::string revision_;
+  CaBundle caBundle_;
+  std::string digest_;                  // Of what this replica wants.
+  Instant lastSeenStored_ = Instant();  // When that was last found in place, if ever.
+};
+
+}  // namespace ownerguard

@@ -1,0 +1,196 @@
+#include "server/registration/installation_sync.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/registration/self_check.h"
+#include "server/telemetry/log.h"
+
+namespace ownerguard {
+namespace {
+
+using namespace std::chrono_literals;
+using State = ConfigurationPatcher::State;
+
+// After a change the rounds come quickly, and then slow down to the interval.
+constexpr Clock::duration kShortestPause = 100ms;
+constexpr int kIntervalsPerCheck = 6;
+
+}  // namespace
+
+InstallationSync::InstallationSync(Api& api, Options options, const Rulebook& rulebook, Metrics& metrics)
+    : api_(api),
+      options_(std::move(options)),
+      metrics_(metrics),
+      configurations_{Configuration{Phase::mutating, {options_.revision, options_.caOverlap}},
+                      Configuration{Phase::validating, {options_.revision, options_.caOverlap}}} {
+  if (!options_.secret.empty()) {
+    secret_.emplace(api_, options_.ns, options_.secret, options_.demand);
+  }
+  setRulebook(rulebook);
+  metrics_.setHealth(health_);
+  thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
+}
+
+void InstallationSync::setRulebook(const Rulebook& rulebook) {
+  Endpoint endpoint = options_.endpoint;
+  endpoint.probeNamespace = options_.ns;
+  endpoint.probeValues = {kReachProbe, kGuardProbe};
+  std::vector<std::string> whole = webhookConfigurations(rulebook, endpoint);
+  // Only our own dry run can fail on this, and the error then says why the API server cannot reach us.
+  endpoint.failurePolicy = "Fail";
+  endpoint.probeValues = {kReachProbe};
+  const std::lock_guard lock(mutex_);
+  whole_ = std::move(whole);
+  probeAlone_ = probeConfigurations(endpoint);
+  woken_ = true;
+  wake_.notify_all();
+}
+
+void InstallationSync::setCertificates(std::vector<certs::Bundle> certificates) {
+  const std::lock_guard lock(mutex_);
+  certificates_ = std::move(certificates);
+  woken_ = true;
+  wake_.notify_all();
+}
+
+std::optional<certs::Bundle> InstallationSync::sharedCertificate() const {
+  const std::lock_guard lock(mutex_);
+  return keyring_.current.certificate.empty() ? std::nullopt : std::optional(keyring_.current);
+}
+
+bool InstallationSync::isTrusted(const certs::Bundle& bundle, Clock::duration duration) const {
+  const std::vector<certs::Certificate> anchors = certs::anchorsOf(bundle);
+  const std::lock_guard lock(mutex_);
+  return std::ranges::all_of(anchors, [&](const certs::Certificate& anchor) {
+    const auto found = trustedSince_.find(anchor.fingerprint);
+    return found != trustedSince_.end() && Clock::now() - found->second >= duration;
+  });
+}
+
+void InstallationSync::run(const std::stop_token& stop) {
+  for (Clock::duration pause = kShortestPause; !stop.stop_requested();) {
+    for (const auto step : {&InstallationSync::syncSecret, &InstallationSync::syncConfigurations, &InstallationSync::checkThatWeAreCalled}) {
+      try {
+        if (!stop.stop_requested()) {
+          (this->*step)();
+        }
+      } catch (const std::exception& error) {
+        log(Level::error, "internal error", {{"error", error.what()}});
+      }
+    }
+    metrics_.setHealth(health_);
+    pause = std::min(options_.interval, std::exchange(isChanging_, false) ? kShortestPause : 2 * pause);
+    std::unique_lock lock(mutex_);
+    if (wake_.wait_for(lock, stop, pause, [this] { return std::exchange(woken_, false); })) {
+      pause = kShortestPause;
+    }
+  }
+}
+
+bool InstallationSync::note(const std::string& task, const std::string& failure) {
+  if (std::exchange(failures_[task], failure) != failure) {
+    log(failure.empty() ? Level::info : Level::warning, task + (failure.empty() ? " recovered" : " failed"),
+        {{"reason", failure}});
+  }
+  return failure.empty();
+}
+
+void InstallationSync::syncSecret() {
+  if (!secret_) {
+    return;
+  }
+  CertificateSecret& secret = *secret_;
+  const CertificateSecret::Outcome outcome =
+      secret.sync([this](const certs::Bundle& next) { return isTrusted(next, options_.caOverlap); });
+  health_.secretIsInStep = note("secret sync", outcome.failure);
+  isChanging_ = isChanging_ || outcome.isChanging;
+  const std::lock_guard lock(mutex_);
+  keyring_ = secret.keyring();
+}
+
+void InstallationSync::syncConfigurations() {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::string> whole = whole_;
+  const std::vector<std::string> probeAlone = probeAlone_;
+  std::vector<certs::Bundle> certificates = certificates_;
+  certificates.insert(certificates.end(), {keyring_.current, keyring_.next});
+  lock.unlock();
+
+  ConfigurationPatcher::Wanted wanted{.certificateFits = certs::covers(certificates.front(), {options_.host})};
+  for (const certs::Bundle& certificate : certificates) {
+    std::ranges::move(certs::anchorsOf(certificate), std::back_inserter(wanted.cas));
+  }
+  if (wanted.cas.empty()) {
+    return;
+  }
+  ProbeResult reach;
+  if (std::ranges::count(configurations_, State::unreached, &Configuration::state) > 0) {
+    reach = sendProbe(api_, options_.ns, kReachProbe);
+  }
+  std::string failure;
+  for (Configuration& configuration : configurations_) {
+    const auto index = static_cast<std::size_t>(configuration.phase);
+    wanted.whole = whole[index];
+    wanted.probeAlone = probeAlone[index];
+    wanted.isReached = reach.answered.at(index);
+    const std::string outcome = sync(configuration, wanted);
+    failure = failure.empty() ? outcome : failure;
+  }
+  const bool isOff = std::ranges::count(configurations_, State::off, &Configuration::state) > 0;
+  if (std::exchange(health_.isSwitchedOff, isOff) != isOff) {
+    log(Level::warning, isOff ? "switched off" : "switched on");
+  }
+  if (failure.empty()) {
+    lock.lock();
+    auto earlier = std::exchange(trustedSince_, {});
+    for (const certs::Certificate& ca : wanted.cas) {
+      trustedSince_[ca.fingerprint] = earlier.try_emplace(ca.fingerprint, Clock::now()).first->second;
+    }
+    lock.unlock();
+    failure = isOff || reach.failure.empty() ? "" : "waiting for the API server to reach us: " + reach.failure;
+  }
+  health_.configurationsAreInStep = note("registration", failure);
+}
+
+std::string InstallationSync::sync(Configuration& configuration, const ConfigurationPatcher::Wanted& wanted) {
+  const std::string path = configurationPath(configuration.phase, options_.endpoint.name);
+  ApiResponse response;
+  // Replicas often see the same thing to do at the same moment. The one that loses looks again.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    response = api_.sendOne({path});
+    if (!response.ok()) {
+      break;
+    }
+    const ConfigurationPatcher::Plan plan = configuration.patcher.plan(response.body.root(), wanted, Clock::now());
+    if (!plan.patch.empty()) {
+      response = api_.sendOne({path + "?fieldManager=ownerguard", plan.patch, "PATCH"});
+    }
+    if (response.ok() && (std::exchange(configuration.state, plan.state) != plan.state || !plan.patch.empty())) {
+      isChanging_ = true;
+      nextCheck_ = {};
+      if (!plan.patch.empty()) {
+        log(Level::info, "registered", {{"phase", nameOf(configuration.phase)}});
+      }
+    }
+    if (response.status != 409) {
+      break;
+    }
+  }
+  return response.failure;
+}
+
+void InstallationSync::checkThatWeAreCalled() {
+  if (std::ranges::count(configurations_, State::guarding, &Configuration::state) < 2) {
+    health_.isCalled = false;
+  } else if (!isChanging_ && Clock::now() >= nextCheck_) {
+    const bool wasCalled = health_.isCalled;
+    health_.isCalled = note("self-check", sendProbe(api_, options_.ns, kGuardProbe).failure);
+    nextCheck_ = health_.isCalled ? Clock::now() + kIntervalsPerCheck * options_.interval : Instant();
+    if (health_.isCalled && !wasCalled) {
+      log(Level::info, "in force");
+    }
+  }
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "server/registration/configuration_patcher.h"
+#include "server/registration/configurations.h"
+#include "server/registration/certificate_secret.h"
+#include "server/telemetry/metrics.h"
+
+namespace ownerguard {
+
+// Looks after an installation from a thread of its own: the shared Secret, both webhook configurations, and the proof
+// that the API server calls us. It creates and deletes nothing, as the installer owns them all. Thread-safe.
+class InstallationSync {
+ public:
+  struct Options {
+    Endpoint endpoint{};
+    std::string host{};  // The name in our certificate that the API server checks.
+    std::string ns{};
+    std::string revision{};
+    std::string secret{};  // Empty where certificates come from files.
+    certs::Demand demand{};
+    Clock::duration interval{};
+    Clock::duration caOverlap{};
+  };
+
+  InstallationSync(Api& api, Options options, const Rulebook& rulebook, Metrics& metrics);
+
+  void setRulebook(const Rulebook& rulebook);
+  // What this replica serves, and then what it is about to.
+  void setCertificates(std::vector<certs::Bundle> certificates);
+
+  // The Secret's, once it has been read.
+  std::optional<certs::Bundle> sharedCertificate() const;
+  // Whether both configurations have held its CA for that long.
+  bool isTrusted(const certs::Bundle& bundle, Clock::duration duration) const;
+
+ private:
+  struct Configuration {
+    Phase phase;
+    ConfigurationPatcher patcher;
+    ConfigurationPatcher::State state = ConfigurationPatcher::State::guarding;
+  };
+
+  void run(const std::stop_token& stop);
+  void syncSecret();
+  void syncConfigurations();
+  std::string sync(Configuration& configuration, const ConfigurationPatcher::Wanted& wanted);
+  void checkThatWeAreCalled();
+  // Logs a task's failure when it begins or changes, and its end. Returns whether there is none.
+  bool note(const std::string& task, const std::string& failure);
+
+  Api& api_;
+  const Options options_;
+  Metrics& metrics_;
+
+  // Only its own thread uses these.
+  std::optional<CertificateSecret> secret_;
+  std::array<Configuration, 2> configurations_;
+  std::map<std::string, std::string> failures_;
+  Metrics::Health health_;
+  Instant nextCheck_{};
+  bool isChanging_ = false;
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any wake_;
+  bool woken_ = false;
+  std::vector<std::string> whole_;
+  std::vector<std::string> probeAlone_;
+  std::vector<certs::Bundle> certificates_;
+  certs::Keyring keyring_;
+  std::map<std::string, Instant> trustedSince_;  // By fingerprint.
+
+  std::jthread thread_;
+};
+
+}  // namespace ownerguard

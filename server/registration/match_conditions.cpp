@@ -1,0 +1,96 @@
+#include "server/registration/match_conditions.h"
+
+#include <fmt/format.h>
+
+#include "server/registration/policy_conditions.h"
+
+namespace ownerguard {
+namespace {
+
+using cel::allOf;
+using cel::anyOf;
+using cel::Expression;
+using cel::isAmong;
+using cel::negation;
+
+// On the main resource `request.subResource` is an error, not an empty string.
+const Expression kIsStatus = R"(request.?subResource.orValue("") == "status")";
+const Expression kGroupKind = R"(request.kind.group + "/" + request.kind.kind)";
+const Expression kVersion = R"(object.?metadata.?resourceVersion.orValue(""))";
+const Expression kOldVersion = R"(oldObject.?metadata.?resourceVersion.orValue(""))";
+
+Expression changesStatus() {
+  return allOf(
+      {anyOf({kIsStatus, negation(isAmong("request.kind.group", builtInGroups()))}), cel::changed({"status"})});
+}
+
+// The twin of Scope::contains, less what the webhook's rules and namespace selector say.
+Expression isInScope(const Scope& scope) {
+  std::vector<std::string> kinds;
+  for (const GroupKind& kind : exemptKinds()) {
+    kinds.push_back(kind.group + '/' + kind.kind);
+  }
+  std::vector<std::string> namespacePatterns = scope.exemptNamespaces;
+  std::erase_if(namespacePatterns, [](const std::string& pattern) { return !pattern.ends_with('*'); });
+  const Exemption writers = scope.allExemptWriters();
+  return negation(anyOf({
+      isAmong(kGroupKind, kinds),
+      cel::matchesPattern(kUserExpression, writers.users),
+      fmt::format("request.?userInfo.?groups.orValue([]).exists(g, {})", cel::matchesPattern("g", writers.groups)),
+      allOf({isAmong(kUserExpression, {std::string(kSharedControllerUser)}), R"(request.operation != "CREATE")"}),
+      namespacePatterns.empty() ? "false"
+                                : allOf({R"(request.?namespace.orValue("") != "")",
+                                         cel::matchesPattern(R"(request.?namespace.orValue(""))", namespacePatterns)}),
+  }));
+}
+
+Expression builtInCondition(const Rulebook& rulebook, Phase phase) {
+  std::vector<Expression> triggers;
+  for (const BuiltIn& builtIn : rulebook.builtIns()) {
+    if (phaseOf(builtIn.rule->trigger) == phase) {
+      triggers.push_back(triggerCondition(builtIn.rule->trigger));
+    }
+  }
+  const Expression trusted = allOf(
+      {isAmong(kUserExpression, kubernetesControllers()), negation(isAmong(kGroupKind, {"/PersistentVolumeClaim"}))});
+  return allOf({anyOf(triggers), negation(trusted)});
+}
+
+}  // namespace
+
+Expression triggerCondition(Trigger trigger) {
+  switch (trigger) {
+    case Trigger::severalControllers:
+      return fmt::format("size({}.filter(o, o.?controller.orValue(false) == true)) > 1", kOwnersExpression);
+    case Trigger::staleStatus:
+      // Orders decimal text without int(), which fails on any other.
+      return allOf(
+          {fmt::format("{} != {}", kVersion, kOldVersion), negation(isAmong(kVersion, {"", "0"})),
+           fmt::format("(size({0}) < size({1}) || size({0}) == size({1}) && {0} < {1})", kVersion, kOldVersion),
+           anyOf({kIsStatus, changesStatus()})});
+    case Trigger::unversionedStatus:
+      return allOf({kIsStatus, isAmong(kVersion, {"", "0"})});
+    case Trigger::ownersChanged:
+      return kOwnersExpression + " != oldObject.?metadata.?ownerReferences.orValue([])";
+    case Trigger::statusChanged:
+      return changesStatus();
+  }
+  return "true";
+}
+
+Expression matchCondition(const Rulebook& rulebook, Phase phase) {
+  // One expression, as the API server evaluates every condition of a webhook but stops early within one. An ordinary
+  // write fails the triggers and never reaches the exemptions.
+  const Expression restores = (phase == Phase::mutating || rulebook.settings().observe) && rulebook.stripsDeadOwners()
+                                  ? allOf({cel::matchesPattern(kUserExpression, rulebook.settings().restoreUsers),
+                                           triggerCondition(Trigger::ownersChanged)})
+                                  : "false";
+  return allOf({anyOf({builtInCondition(rulebook, phase), restores, policyCondition(rulebook, phase)}),
+                isInScope(rulebook.settings().scope)});
+}
+
+Expression deleteCondition(const Rulebook& rulebook) {
+  return allOf({guardedDeleteCondition(rulebook), isInScope(rulebook.settings().scope)});
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,183 @@
+#include "server/registration/policy_conditions.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "server/registration/match_conditions.h"
+
+namespace ownerguard {
+namespace {
+
+using cel::allOf;
+using cel::anyOf;
+using cel::Expression;
+using cel::isAmong;
+using Keys = std::vector<std::string>;
+
+// CEL's parser takes 100,000 characters.
+constexpr std::size_t kPreciseBudget = 24'000;
+constexpr std::size_t kCoarseTermBudget = 16'000;
+// Searching a longer list once for each rule could exceed CEL's cost limit, which counts as an error.
+constexpr int kMaxSearchedOwners = 64;
+
+// Holds for every object that the match does, and for those that differ only in what CEL cannot test safely.
+Expression mayMatch(const Match& match, const Expression& root) {
+  std::vector<Expression> terms;
+  for (const Selector::Requirement& requirement : match.selector.requirements) {
+    const Expression label = cel::field(root, {"metadata", "labels", requirement.key});
+    const Expression met = requirement.values.empty() ? label + " != null" : isAmong(label, requirement.values);
+    terms.push_back(requirement.negated ? cel::negation(met) : met);
+  }
+  for (const Predicate& predicate : match.when) {
+    if (!predicate.path().isOnlyKeys() || predicate.subject.hasDefault()) {
+      continue;
+    }
+    const Expression value = cel::field(root, predicate.path().leadingKeys());
+    std::vector<std::string> words;
+    for (const Operand& operand : predicate.operands) {
+      if (operand.paths.empty() && operand.literal && operand.literal->isPlainWord()) {
+        words.push_back(operand.literal->text);
+      }
+    }
+    using enum Predicate::Operator;
+    if (predicate.op == exists) {
+      terms.push_back(value + (predicate.mustExist ? " != null" : " == null"));
+    } else if ((predicate.op == equals || predicate.op == in) && words.size() == predicate.operands.size()) {
+      terms.push_back(isAmong(value, words));
+    }
+  }
+  if (!match.namespaces.empty()) {
+    terms.push_back(cel::matchesPattern(R"(request.?namespace.orValue(""))", match.namespaces));
+  }
+  if (!match.users.empty()) {
+    terms.push_back(cel::matchesPattern(kUserExpression, match.users));
+  }
+  return allOf(terms);
+}
+
+// Everything that the match reads. Unless one of these changes, an UPDATE cannot make an object match.
+std::vector<Keys> fieldsRead(const Match& match) {
+  std::vector<Keys> fields;
+  fields.reserve(match.selector.requirements.size());
+  for (const Selector::Requirement& requirement : match.selector.requirements) {
+    fields.push_back({"metadata", "labels", requirement.key});
+  }
+  for (const Predicate& predicate : match.when) {
+    std::ranges::transform(predicate.subject.paths, std::back_inserter(fields), &Path::leadingKeys);
+    for (const Operand& operand : predicate.operands) {
+      std::ranges::transform(operand.paths, std::back_inserter(fields), &Path::leadingKeys);
+    }
+  }
+  return fields;
+}
+
+Expression mayStartToMatch(const std::vector<Keys>& fields) {
+  std::vector<Expression> terms{"oldObject == null"};
+  std::ranges::transform(fields, std::back_inserter(terms), cel::changed);
+  return anyOf(terms);
+}
+
+const Expression kIsController = "o.?controller.orValue(false) == true";
+
+Expression isOfKind(const GroupKind& kind) {
+  return isAmong(R"(o.?kind.orValue(""))", {kind.kind, lowerCase(kind.kind)});
+}
+
+Expression hasOwner(const Expression& test) { return fmt::format("{}.exists(o, {})", kOwnersExpression, test); }
+
+// What a clause needs of a matching object's owners.
+Expression ownersTest(const Need& need) {
+  if (need.withoutController) {
+    return cel::negation(hasOwner(kIsController));
+  }
+  std::vector<Expression> tests;
+  std::ranges::transform(need.withOwner, std::back_inserter(tests), [](const Need::Owner& owner) {
+    return allOf({owner.kind ? isOfKind(*owner.kind) : "true", owner.isController ? kIsController : "true"});
+  });
+  return hasOwner(anyOf(tests));
+}
+
+Expression withSearchLimit(const Expression& state) {
+  return anyOf({fmt::format("size({}) > {}", kOwnersExpression, kMaxSearchedOwners), state});
+}
+
+// Shared by many rules, as it does not tell one label from another.
+std::vector<Expression> coarseTerms(const Expression& onAnyWrite, std::vector<Keys> fields) {
+  std::vector<Expression> terms{"oldObject == null", triggerCondition(Trigger::ownersChanged),
+                                onAnyWrite};
+  for (Keys& keys : fields) {
+    keys.resize(std::min<std::size_t>(keys.size(), keys.front() == "metadata" ? 2 : 1));
+    terms.push_back(cel::changed(keys));
+  }
+  return terms;
+}
+
+Expression ifItFits(const Expression& term) { return term.size() <= kCoarseTermBudget ? term : "true"; }
+
+// Groups are tested only for wildcards: namesakes are rare, and only cost a call.
+Expression isOfKinds(const std::vector<Match::Kind>& kinds) {
+  std::vector<std::string> names;
+  std::vector<std::string> groups;
+  for (const Match::Kind& kind : kinds) {
+    (kind.isWildcard() ? groups : names).push_back(kind.isWildcard() ? kind.name.group : kind.name.kind);
+  }
+  return std::ranges::count(groups, "*") > 0
+             ? "true"
+             : anyOf({isAmong("request.kind.kind", names), isAmong("request.kind.group", groups)});
+}
+
+// The built-in rules ask for these writes too, but not when they are off or trust the writer.
+Expression statusPolicyCondition(const Rulebook& rulebook) {
+  std::vector<Match::Kind> kinds;
+  for (const PolicyRule* const rule : rulebook.rulesNeeding(Need::Write::statusChanges)) {
+    std::ranges::copy(rule->match.kinds, std::back_inserter(kinds));
+  }
+  return allOf({ifItFits(isOfKinds(kinds)), triggerCondition(Trigger::statusChanged)});
+}
+
+}  // namespace
+
+Expression policyCondition(const Rulebook& rulebook, Phase phase) {
+  std::vector<Expression> terms;
+  std::size_t spent = 0;
+  std::vector<Match::Kind> coarseKinds;
+  std::vector<Expression> coarse;
+  for (const Policy& policy : rulebook.policies()) {
+    for (const PolicyRule& rule : policy.rules) {
+      const Need& need = rule.clause->need;
+      const bool isAboutOwners = need.on == Need::Write::ownersOrMatchChange || need.on == Need::Write::matchChanges;
+      const bool repairs = policy.repair && need.repairs;
+      if (!isAboutOwners || (phase == Phase::mutating && !repairs)) {
+        continue;
+      }
+      // While observing, it is the validating phase that reports what would have been repaired.
+      const bool onAnyWrite = repairs && need.repairsOnAnyWrite && (phase == Phase::mutating || rulebook.settings().observe);
+      const std::vector<Keys> fields = fieldsRead(rule.match);
+      const Expression owners = withSearchLimit(ownersTest(need));
+      const Expression ownersChanged = need.on == Need::Write::matchChanges ? "false" : triggerCondition(Trigger::ownersChanged);
+      Expression precise = allOf({isOfKinds(rule.match.kinds), mayMatch(rule.match, "object"), owners, onAnyWrite ? "true" : anyOf({mayStartToMatch(fields), ownersChanged})});
+      spent += precise.size();
+      if (spent <= kPreciseBudget) {
+        terms.push_back(std::move(precise));
+      } else {
+        std::ranges::copy(rule.match.kinds, std::back_inserter(coarseKinds));
+        std::ranges::copy(coarseTerms(onAnyWrite ? owners : "false", fields), std::back_inserter(coarse));
+      }
+    }
+  }
+  terms.push_back(allOf({ifItFits(isOfKinds(coarseKinds)), ifItFits(anyOf(coarse))}));
+  terms.push_back(phase == Phase::validating ? statusPolicyCondition(rulebook) : "false");
+  return anyOf(terms);
+}
+
+Expression guardedDeleteCondition(const Rulebook& rulebook) {
+  std::vector<Expression> terms;
+  for (const PolicyRule* const rule : rulebook.rulesNeeding(Need::Write::deletion)) {
+    terms.push_back(allOf({isOfKinds(rule->match.kinds), mayMatch(rule->match, "oldObject")}));
+  }
+  return ifItFits(anyOf(terms));
+}
+
+}  // namespace ownerguard

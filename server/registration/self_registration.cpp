@@ -1,0 +1,74 @@
+#include "server/registration/self_registration.h"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "base/text.h"
+#include "server/registration/self_check.h"
+#include "server/telemetry/log.h"
+
+namespace ownerguard {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Not the name that `manifests` uses, so that an installed ownerguard is left alone.
+constexpr const char* kName = "ownerguard-attached";
+
+}  // namespace
+
+SelfRegistration::SelfRegistration(Api& api, Endpoint endpoint) : api_(api), endpoint_(std::move(endpoint)) {
+  endpoint_.name = kName;
+  endpoint_.probeNamespace = "default";
+}
+
+bool SelfRegistration::apply(const Rulebook& rulebook, const std::vector<std::string>& cas,
+                             const std::function<bool()>& pause) {
+  endpoint_.ca = join(cas, "");
+  // A new value each time, so that a call proves this version of the configurations and no earlier one.
+  endpoint_.probeValues = {std::to_string(Clock::now().time_since_epoch().count())};
+  const std::vector<std::string> configurations = webhookConfigurations(rulebook, endpoint_);
+  for (const Phase phase : {Phase::mutating, Phase::validating}) {
+    const ApiResponse response = api_.sendOne({configurationPath(phase, kName) + "?fieldManager=ownerguard&force=true",
+                                               configurations[static_cast<std::size_t>(phase)], "APPLY"});
+    applied_ = applied_ || response.ok();
+    if (!response.ok()) {
+      throw std::runtime_error("--register: " + response.failure);
+    }
+  }
+  const Instant deadline = Clock::now() + 15s;
+  do {
+    const std::string failure = sendProbe(api_, endpoint_.probeNamespace, endpoint_.probeValues.front()).failure;
+    if (failure.empty()) {
+      return true;
+    }
+    if (Clock::now() > deadline) {
+      throw std::runtime_error("--register: the API server does not call " + endpoint_.url + ": " + failure);
+    }
+  } while (pause());
+  return false;
+}
+
+SelfRegistration::~SelfRegistration() try {
+  if (!applied_) {
+    return;
+  }
+  for (const Phase phase : {Phase::mutating, Phase::validating}) {
+    const ApiResponse response = api_.sendOne({.path = configurationPath(phase, kName), .method = "DELETE"});
+    if (!response.ok() && response.status != 404) {
+      log(Level::error, "not unregistered",
+          {{"reason", response.failure},
+           {"action", fmt::format("kubectl delete {}webhookconfigurations {}", nameOf(phase), kName)}});
+    }
+  }
+  const Instant deadline = Clock::now() + 5s;
+  while (sendProbe(api_, endpoint_.probeNamespace, endpoint_.probeValues.front()).answered != ProbeResult().answered &&
+         Clock::now() < deadline) {
+    std::this_thread::sleep_for(20ms);
+  }
+} catch (const std::exception&) {
+  return;  // Only memory can run out here, and the process is ending.
+}
+
+}  // namespace ownerguard

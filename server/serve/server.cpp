@@ -1,0 +1,219 @@
+#include <algorithm>
+#include <iostream>
+
+#include "certs/directory.h"
+#include "base/text.h"
+#include "server/offline/policy_warnings.h"
+#include "server/config/reloader.h"
+#include "server/http/certificate_feed.h"
+#include "server/kube/client.h"
+#include "server/registration/self_registration.h"
+#include "server/telemetry/log.h"
+#include "server/serve/process.h"
+#include "server/serve/server.h"
+#include "server/serve/routes.h"
+
+namespace ownerguard {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For an API server to act on a changed webhook configuration.
+constexpr Clock::duration kPropagation = 1s;
+
+
+std::string describePolicies(const Rulebook& rulebook) {
+  std::vector<std::string> names;
+  std::ranges::transform(rulebook.policies(), std::back_inserter(names), &Policy::name);
+  return firstFew(names, 20);
+}
+
+// The listeners, and all that runs until a signal comes.
+class Server {
+ public:
+  Server(ServePlan plan, SettingsFlags settings, const Configuration& configuration, ReviewHandler::Observer observer)
+      : plan_(std::move(plan)), reloader_(settings, configuration) {
+    const auto rulebook = makeRulebook(settings, configuration);
+    feed_ = std::make_unique<CertificateFeed>(certificateSource(), [this](const certs::Bundle& bundle) {
+      return !sync_ || sync_->isTrusted(bundle, kPropagation);
+    });
+    prepareToServe();
+    signals_ = std::make_unique<StopSignals>();
+    client_ = std::make_unique<Client>(plan_.access);
+    handler_ = std::make_unique<ReviewHandler>(rulebook, *client_, metrics_, std::move(observer));
+    metrics_.setObserving(rulebook->settings().observe);
+    probes_ = listenForProbes(plan_.metricsListen, ready_, metrics_);
+    reviews_ = listenForReviews(plan_.listen, *handler_, metrics_);
+    if (plan_.selfRegister) {
+      const Address own{plan_.listen.isWildcard() ? "127.0.0.1" : plan_.listen.host, reviews_->address().port};
+      registration_ = std::make_unique<SelfRegistration>(
+          *client_, Endpoint{.url = "https://" + own.text(), .failurePolicy = "Fail", .timeoutSeconds = 10});
+    } else if (plan_.sync) {
+      sync_ = std::make_unique<InstallationSync>(*client_, *plan_.sync, *rulebook,
+                                         metrics_);
+    }
+  }
+
+  void run() {
+    const auto rulebook = handler_->rulebook();
+    followCertificates();
+    reviews_->start();
+    probes_->start();
+    log(Level::info, "serving",
+        {{"version", OWNERGUARD_VERSION},
+         {"listen", reviews_->address().text()},
+         {"metricsListen", probes_->address().text()},
+         {"apiServer", plan_.access.server.address.text()},
+         {"observe", rulebook->settings().observe ? "true" : ""},
+         {"strict", rulebook->settings().strict ? "true" : ""},
+         {"policies", describePolicies(*rulebook)}});
+    watchForDeadRules();
+    registerSelf();
+    for (std::size_t round = 1; !signals_->hasCome() && signals_->pause(500ms); ++round) {
+      const bool hasNewPolicies = reload(reloader_.poll());
+      if (hasNewPolicies) {
+        watchForDeadRules();
+      }
+      if (followCertificates() || hasNewPolicies) {
+        registerSelf();
+      }
+      metrics_.countDroppedLogLines(catchUpLog());
+      if (round % 20 == 0) {
+        releaseFreeMemory();
+      }
+    }
+    // Kubernetes takes a moment to stop sending us calls. A second signal cuts the wait short.
+    ready_ = false;
+    reviews_->drain();
+    log(Level::info, "stopping");
+    signals_->pause(plan_.drain);
+  }
+
+ private:
+  // Whatever is wrong with the files now stops start-up. Later it is ignored.
+  CertificateFeed::Source certificateSource() {
+    const auto readClientCa = [path = plan_.clientCa] {
+      std::string pem = path.empty() ? "" : certs::readPem(path);
+      if (!path.empty() && certs::describe(pem).empty()) {
+        throw InputError("--client-ca: " + path + " holds no PEM certificate, or is cut off");
+      }
+      return pem;
+    };
+    readClientCa();
+    std::function<std::optional<certs::Bundle>()> readBundle = [this] { return sync_->sharedCertificate(); };
+    if (!plan_.certDir.empty()) {
+      makeTlsContext(certs::loadOrIssue(plan_.certDir, plan_.certificateHosts));
+      readBundle = [directory = plan_.certDir] { return certs::readDirectory(directory); };
+    } else if (!plan_.sync || plan_.sync->secret.empty()) {
+      readBundle = [bundle = certs::issue(plan_.certificateHosts)] { return bundle; };
+    }
+    return [readBundle, readClientCa] {
+      const auto bundle = readBundle();
+      return bundle ? std::optional(CertificateFeed::Material{*bundle, readClientCa()}) : std::nullopt;
+    };
+  }
+
+  // Returns whether another certificate is served now.
+  bool followCertificates() {
+    const CertificateFeed::Change change = feed_->poll(Clock::now());
+    if (!change.error.empty()) {
+      metrics_.countReload("certificate", false);
+      log(Level::error, "certificate ignored", {{"error", change.error}, {"effect", "the last good one stays in use"}});
+    }
+    if (change.context) {
+      reviews_->setTls(change.context);
+      const certs::Certificate served = certs::describe(feed_->bundles().front().certificate).front();
+      metrics_.setCertificateExpiry(served.notAfter);
+      metrics_.countReload("certificate", true);
+      log(Level::info, "certificate in use",
+          {{"fingerprint", served.fingerprint}, {"expires", certs::toText(served.notAfter)}});
+      // Readiness does not depend on the API server beyond this, as without it we still answer, by allowing.
+      ready_ = ready_ || !registration_;
+    }
+    if (sync_ && (change.isWaiting || change.context)) {
+      sync_->setCertificates(feed_->bundles());
+    }
+    return change.context != nullptr;
+  }
+
+  // On a thread of its own, as the API server may be away. It looks again now and then, since CRDs come and go.
+  void watchForDeadRules() {
+    deadRuleWatch_ = std::jthread([this, rulebook = handler_->rulebook()](const std::stop_token& stop) {
+      std::set<std::string> told;
+      std::mutex mutex;
+      std::unique_lock lock(mutex);
+      do {
+        std::vector<std::string> warnings = policyWarnings(*rulebook);
+        std::ranges::copy(policyWarnings(*rulebook, handler_->cluster(), {Clock::now(), Clock::now() + 2s}),
+                          std::back_inserter(warnings));
+        for (const std::string& warning : warnings) {
+          if (told.insert(warning).second) {
+            log(Level::warning, "policy warning", {{"warning", warning}});
+          }
+        }
+        std::condition_variable_any().wait_for(lock, stop, 1min, [] { return false; });
+      } while (!stop.stop_requested());
+    });
+  }
+
+  void registerSelf() {
+    if (!registration_) {
+      return;
+    }
+    std::vector<std::string> cas;
+    std::ranges::transform(certs::anchorsOf(feed_->bundles().at(0)), std::back_inserter(cas), &certs::Certificate::pem);
+    if (registration_->apply(*handler_->rulebook(), cas, [this] { return signals_->pause(20ms); })) {
+      ready_ = true;
+      log(Level::info, "in force");
+      std::cout << "ownerguard is in force" << std::endl;  // NOLINT(performance-avoid-endl): a script waits for it.
+    }
+  }
+
+  // Returns whether other policies are in force now.
+  bool reload(const Reloader::Change& change) {
+    if (!change.error.empty()) {
+      metrics_.countReload("policies", false);
+      log(Level::error, "reload failed",
+          {{"error", change.error}, {"effect", "the last good settings and policies stay in force"}});
+    }
+    if (!change.rulebook) {
+      return false;
+    }
+    const bool isOutdated =
+        !registration_ && !sync_ &&
+        webhookConfigurations(*change.rulebook, {}) != webhookConfigurations(*handler_->rulebook(), {});
+    handler_->setRulebook(change.rulebook);
+    if (sync_) {
+      sync_->setRulebook(*change.rulebook);
+    }
+    metrics_.countReload("policies", true);
+    metrics_.setObserving(change.rulebook->settings().observe);
+    log(isOutdated ? Level::warning : Level::info, "reloaded",
+        {{"policies", describePolicies(*change.rulebook)},
+         {"action", isOutdated ? "other writes matter now: apply the output of `ownerguard manifests` again" : ""}});
+    return true;
+  }
+
+  ServePlan plan_;
+  Reloader reloader_;
+  std::atomic<bool> ready_ = false;
+  Metrics metrics_;
+  // Taken down from the last to the first: the registration goes while reviews are still answered.
+  std::unique_ptr<CertificateFeed> feed_;
+  std::unique_ptr<StopSignals> signals_;
+  std::unique_ptr<Client> client_;
+  std::unique_ptr<ReviewHandler> handler_;
+  std::unique_ptr<Listener> probes_;
+  std::unique_ptr<Listener> reviews_;
+  std::jthread deadRuleWatch_;
+  std::unique_ptr<InstallationSync> sync_;
+  std::unique_ptr<SelfRegistration> registration_;
+};
+
+}  // namespace
+
+void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration, ReviewHandler::Observer observer) {
+  Server(std::move(plan), std::move(settings), configuration, std::move(observer)).run();
+}
+
+}  // namespace ownerguard

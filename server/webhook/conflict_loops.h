@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "policies/engine.h"
+#include "base/clock.h"
+#include "base/lru_table.h"
+
+namespace ownerguard {
+
+// Notices writers that keep losing to each other over one object's status. Thread-safe.
+class ConflictLoops {
+ public:
+  // Counts the verdict's stale write. At the 20th within a minute, and then not again until the object has gone ten
+  // minutes without such a run, returns a message that names both writers. Dry runs do not count.
+  std::optional<std::string> observe(const Write& write, const Verdict& verdict, Instant now);
+
+ private:
+  static constexpr std::size_t kConflicts = 20;
+
+  struct Record {
+    std::array<Instant, kConflicts> latest{};  // A ring.
+    std::size_t count = 0;
+    Instant quietUntil{};
+  };
+
+  std::mutex mutex_;
+  LruTable<Record> records_{2048};
+};
+
+}  // namespace ownerguard
