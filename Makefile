@@ -10,7 +10,7 @@ WITH_GO := PATH="$(TOOLCHAIN)/go/bin:$$PATH" GOPATH="$(CURDIR)/build/go/path" GO
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
-.PHONY: build install package image-root demo playground test unit-test cluster-test sanitize fuzz bench lint format toolchain go etcd configure clean
+.PHONY: build install package image-root demo playground test unit-test cli-test cluster-test sanitize fuzz bench lint format toolchain go etcd promtool configure clean
 .NOTPARALLEL:
 
 build: configure
@@ -31,15 +31,17 @@ package: build
 image-root: build
 	@$(IN_TOOLCHAIN) scripts/image-root "$(DESTINATION)"
 
-test: unit-test cluster-test
+test: unit-test cli-test cluster-test
 
 unit-test: configure
 	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard unit_tests
 	build/tests/unit/unit_tests
 
-cluster-test: build etcd
-	@$(IN_TOOLCHAIN) scripts/install-promtool "$(TOOLCHAIN)/bin"
-	$(PYTHON) -m pytest $(ARGS)
+cli-test: build promtool
+	$(PYTHON) -m pytest tests/cli $(ARGS)
+
+cluster-test: build etcd promtool
+	$(PYTHON) -m pytest tests/cluster $(ARGS)
 
 sanitize: toolchain
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) tests
@@ -66,6 +68,9 @@ go: toolchain
 
 etcd: go
 	@$(WITH_GO) go build -C testbed/etcd -o "$(CURDIR)/build/testbed/"
+
+promtool: toolchain
+	@$(IN_TOOLCHAIN) scripts/install-promtool "$(TOOLCHAIN)/bin"
 
 configure: toolchain
 	@$(IN_TOOLCHAIN) scripts/configure

@@ -1,8 +1,8 @@
-#include "base/base64.h"
-
 #include <openssl/evp.h>
 
 #include <cctype>
+
+#include "base/text.h"
 
 namespace ownerguard {
 

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <map>
 #include <string>
-#include <sys/resource.h>
-#include <algorithm>
 
 namespace ownerguard {
 

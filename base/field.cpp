@@ -1,18 +1,17 @@
 #include "base/field.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {
 
-std::string listed(const std::vector<std::string_view>& words) {
-  return join(std::vector<std::string>(words.begin(), words.end()), ", ");
-}
+std::string listed(const std::vector<std::string_view>& words) { return fmt::to_string(fmt::join(words, ", ")); }
 
 Json jsonOf(const YamlNode& node) {
   Json json = node.type == Value::Type::map ? Json::object() : Json::array();

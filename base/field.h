@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/yaml.h"
 #include "base/input_error.h"
+#include "base/yaml.h"
 
 namespace ownerguard {
 

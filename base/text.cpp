@@ -1,8 +1,10 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <numeric>
 
@@ -110,22 +112,12 @@ std::string jsonString(std::string_view text) {
 
 std::string lowerCase(std::string_view text) {
   std::string result(text);
-  for (char& letter : result) {
-    if (letter >= 'A' && letter <= 'Z') {
-      letter = static_cast<char>(letter - 'A' + 'a');
-    }
-  }
+  std::ranges::transform(text, result.begin(), [](unsigned char letter) { return std::tolower(letter); });
   return result;
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string joined;
-  std::string_view next;
-  for (const std::string& part : parts) {
-    joined.append(next).append(part);
-    next = separator;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string firstFew(const std::vector<std::string>& parts, std::size_t shown) {

@@ -46,4 +46,9 @@ bool matchesAny(const std::vector<std::string>& patterns, std::string_view name)
 bool isDnsLabel(std::string_view text);
 bool isDnsSubdomain(std::string_view text);
 
+std::string encodeBase64(std::string_view bytes);
+
+// Skips white space. Nothing where the text is not base64.
+std::optional<std::string> decodeBase64(std::string text);
+
 }  // namespace ownerguard

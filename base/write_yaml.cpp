@@ -1,10 +1,8 @@
-#include "base/write_yaml.h"
-
 #include <yaml-cpp/emitter.h>
 
 #include <algorithm>
 
-#include "base/yaml_scalar.h"
+#include "base/yaml.h"
 
 namespace ownerguard {
 namespace {

@@ -1,3 +1,4 @@
+
 #include "base/yaml.h"
 
 #include <fmt/format.h>
@@ -6,14 +7,12 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cctype>
 #include <map>
 #include <set>
 #include <sstream>
 
-#include "base/yaml_scalar.h"
 #include "base/input_error.h"
 #include "base/text.h"
 

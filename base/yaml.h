@@ -38,4 +38,10 @@ struct YamlNode {
 // The documents that are not empty. Throws InputError with the source's name and the line.
 std::vector<std::shared_ptr<const YamlNode>> parseYaml(const Source& source, std::size_t secretsFrom);
 
+// Sets the type and value of an unquoted scalar from its text, by the YAML 1.1 rules that kubectl and Helm follow.
+void typePlainScalar(YamlNode& node);
+
+// One YAML document that kubectl reads as this value, ending in a newline.
+std::string writeYaml(Value value);
+
 }  // namespace ownerguard

@@ -1,8 +1,8 @@
-#include "base/yaml_scalar.h"
-
 #include <algorithm>
 #include <array>
 #include <charconv>
+
+#include "base/yaml.h"
 
 namespace ownerguard {
 namespace {

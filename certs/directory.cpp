@@ -6,10 +6,11 @@
 #include <unistd.h>
 
 #include <filesystem>
-#include <fstream>
 #include <memory>
-#include <sstream>
 #include <system_error>
+
+#include "base/files.h"
+#include "base/input_error.h"
 
 namespace ownerguard::certs {
 namespace {
@@ -49,19 +50,10 @@ auto lock(const std::string& directory) {
 
 }  // namespace
 
-std::string readPem(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) {
-    throw std::system_error(errno, std::generic_category(), path);
-  }
-  std::ostringstream text;
-  text << file.rdbuf();
-  return text.str();
-}
-
 Bundle readDirectory(const std::string& directory) {
   const Paths paths(directory);
-  return {readPem(paths.certificate), readPem(paths.key), fs::exists(paths.ca) ? readPem(paths.ca) : ""};
+  return {readFile(paths.certificate).text, readFile(paths.key).text,
+          fs::exists(paths.ca) ? readFile(paths.ca).text : ""};
 }
 
 bool issueInto(const std::string& directory, const std::vector<std::string>& hosts, std::chrono::seconds lifetime) {
@@ -85,7 +77,7 @@ Bundle loadOrIssue(const std::string& directory, const std::vector<std::string>&
   Bundle bundle;
   try {
     bundle = readDirectory(directory);
-  } catch (const std::system_error& error) {
+  } catch (const InputError& error) {
     throw std::runtime_error(std::string(error.what()) +
                              " (supply tls.crt and tls.key, or an empty directory to have them made)");
   }

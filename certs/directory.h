@@ -9,8 +9,6 @@ namespace ownerguard::certs {
 
 // All throw std::runtime_error, naming the file.
 
-std::string readPem(const std::string& path);
-
 // A directory's tls.crt and tls.key, and its ca.crt if it has one, whatever they hold.
 Bundle readDirectory(const std::string& directory);
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "policies/model/evidence.h"
 #include "base/text.h"
+#include "policies/model/evidence.h"
 
 namespace ownerguard {
 namespace {

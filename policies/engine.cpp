@@ -16,7 +16,8 @@ constexpr int kMaxRepairRounds = 4;
 
 class Judgement {
  public:
-  Judgement(const Rulebook& rulebook, Write&& write, Lookup& lookup) : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup) {
+  Judgement(const Rulebook& rulebook, Write&& write, Lookup& lookup)
+      : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup) {
     std::size_t enforced = 0;
     for (const auto& [policy, rule] : matched_) {
       if (modes_.decide(*policy).mode != Mode::off) {
@@ -66,7 +67,9 @@ class Judgement {
 
   std::vector<BoundRule> findMatched() const {
     std::vector<BoundRule> rules = rulebook_.rulesFor(write_.kind).selecting(write_.subject());
-    std::erase_if(rules, [&](const BoundRule& entry) { return write_.holdsOnlyOwners || !entry.rule->match.matches(write_, write_.subject()); });
+    std::erase_if(rules, [&](const BoundRule& entry) {
+      return write_.holdsOnlyOwners || !entry.rule->match.matches(write_, write_.subject());
+    });
     return rules;
   }
 
@@ -76,12 +79,15 @@ class Judgement {
     const auto doubt = evidence_.takeDoubt();
     const Decision decision = fault.message.empty() ? Decision() : modes_.decide(judge, fault.severity);
     if (doubt && fault.atWorst && !decision.wouldDeny() && modes_.decide(judge, *fault.atWorst).wouldDeny()) {
-      verdict_.remarks.push_back(fmt::format("ownerguard {}: this write went unchecked, as {} could not be {}. Check it with `ownerguard {}`",
-          finding.rule, doubt->describe(), doubt->name.empty() ? "listed" : "read", write_.operation == Operation::remove ? "impact" : "audit"));
+      verdict_.remarks.push_back(
+          fmt::format("ownerguard {}: this write went unchecked, as {} could not be {}. Check it with `ownerguard {}`",
+                      finding.rule, doubt->describe(), doubt->name.empty() ? "listed" : "read",
+                      write_.operation == Operation::remove ? "impact" : "audit"));
     }
     if (decision.mode != Mode::off) {
       finding.mode = decision.mode;
-      finding.message = fmt::format("ownerguard {}{}: {}", finding.rule, decision.isObserved ? " would deny" : "", fault.message);
+      finding.message =
+          fmt::format("ownerguard {}{}: {}", finding.rule, decision.isObserved ? " would deny" : "", fault.message);
       verdict_.findings.push_back(std::move(finding));
     }
   }
@@ -96,8 +102,8 @@ class Judgement {
     StatusConditions conditions(write_.oldObject, write_.object);
     const RuleInput input{
         write_, added, conditions, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
-          return std::ranges::any_of(
-              enforcing_.matched, [&](const PolicyRule* rule) { return rule->clause->expectsHandover(from, to); });
+          return std::ranges::any_of(enforcing_.matched,
+                                     [&](const PolicyRule* rule) { return rule->clause->expectsHandover(from, to); });
         }};
     for (const BuiltIn& builtIn : rulebook_.builtIns()) {
       const Rule& rule = *builtIn.rule;
@@ -106,7 +112,8 @@ class Judgement {
       }
       evidence_.takeDoubt();
       if (const auto fault = rule.check(input); fault || evidence_.hasDoubt()) {
-        report(builtIn, {.rule = std::string(rule.name), .denial = rule.denial, .relents = rule.relents}, fault.value_or(Fault{.atWorst = Severity::full}));
+        report(builtIn, {.rule = std::string(rule.name), .denial = rule.denial, .relents = rule.relents},
+               fault.value_or(Fault{.atWorst = Severity::full}));
       }
     }
   }
@@ -114,9 +121,11 @@ class Judgement {
   bool isNeededBy(const Need& need, Phase phase) const {
     if (need.on == Need::Write::statusChanges) {
       // Defaults must not make something out of a status that is null or no map.
-      return phase == Phase::validating && write_.object["status"].isMap() && meetsTrigger(write_, Trigger::statusChanged);
+      return phase == Phase::validating && write_.object["status"].isMap() &&
+             meetsTrigger(write_, Trigger::statusChanged);
     }
-    return need.on == Need::Write::deletion ? write_.operation == Operation::remove : need.on != Need::Write::none && write_.canChangeOwners();
+    return need.on == Need::Write::deletion ? write_.operation == Operation::remove
+                                            : need.on != Need::Write::none && write_.canChangeOwners();
   }
 
   void checkPolicies(Phase phase) {
@@ -132,7 +141,8 @@ class Judgement {
       if (!breach || breach->stored) {
         continue;
       }
-      Fault fault{breach->problem + ". " + (rule->message ? rule->message->message(write_.subject()) : breach->advice), std::max(rule->severity, breach->severity)};
+      Fault fault{breach->problem + ". " + (rule->message ? rule->message->message(write_.subject()) : breach->advice),
+                  std::max(rule->severity, breach->severity)};
       if (policy->repair && breach->repair) {
         const Repair repair = breach->repair();
         if (repair.outcome != Repair::Outcome::possible) {
@@ -175,7 +185,9 @@ class Judgement {
   }
 
   void stripDeadOwners(std::vector<Finding>& repairs) {
-    const auto edit = rulebook_.stripsDeadOwners() && matchesAny(rulebook_.settings().restoreUsers, write_.user.name) ? dropDeadOwners(write_, evidence_) : std::nullopt;
+    const auto edit = rulebook_.stripsDeadOwners() && matchesAny(rulebook_.settings().restoreUsers, write_.user.name)
+                          ? dropDeadOwners(write_, evidence_)
+                          : std::nullopt;
     if (edit) {
       attempt(kOwnerMissing.name, "a restored reference matches no object, so Kubernetes could delete this one",
               planRepair(write_, *edit, evidence_), edit->drop.size() == write_.owners.size(), repairs);

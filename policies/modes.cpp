@@ -10,11 +10,10 @@ bool isExempt(const Settings& settings, const Write& write) {
   return !settings.scope.contains(write) || (write.isTerminating() && write.removesFinalizer());
 }
 
-Modes::Modes(const Settings& settings, const Write& write, std::span<const BoundRule> matched) : settings_(settings), write_(write), matched_(matched) {}
-
 Decision Modes::decide(const BuiltIn& builtIn, Severity severity) const {
   // Putting an old status in place of a newer one is what a restore is for.
-  if (isTrusted_ || (builtIn.rule->trigger == Trigger::statusChanged && write_.origin != Origin::storage && matchesAny(settings_.restoreUsers, write_.user.name))) {
+  if (isTrusted_ || (builtIn.rule->trigger == Trigger::statusChanged && write_.origin != Origin::storage &&
+                     matchesAny(settings_.restoreUsers, write_.user.name))) {
     return {};
   }
   // A user's policies overrule the packs. Between equals, lowering wins.
@@ -23,7 +22,8 @@ Decision Modes::decide(const BuiltIn& builtIn, Severity severity) const {
     Mode ceiling = Mode::deny;
     for (const auto& [policy, rule] : matched_) {
       for (const Clause::ModeChange& change : rule->clause->modeChanges) {
-        if (change.rule == builtIn.rule->name && policy->isPack == isPack && policy->isEnforced() && !policy->exempt.covers(write_.user)) {
+        if (change.rule == builtIn.rule->name && policy->isPack == isPack && policy->isEnforced() &&
+            !policy->exempt.covers(write_.user)) {
           mode = change.isRaise ? std::max(mode, change.mode) : mode;
           ceiling = change.isRaise || builtIn.isChosen ? ceiling : std::min(ceiling, change.mode);
         }
@@ -44,7 +44,8 @@ Decision Modes::decide(Mode configured, Severity severity, Denial denial) const 
 }
 
 Decision Modes::decide(const Settings& settings, Mode configured, Severity severity) {
-  const bool denies = settings.strict ? configured >= Mode::warn && severity != Severity::undeniable : configured == Mode::deny && severity == Severity::full;
+  const bool denies = settings.strict ? configured >= Mode::warn && severity != Severity::undeniable
+                                      : configured == Mode::deny && severity == Severity::full;
   return {denies && !settings.observe ? Mode::deny : std::min(configured, Mode::warn), denies && settings.observe};
 }
 

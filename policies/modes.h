@@ -26,7 +26,8 @@ struct Decision {
 class Modes {
  public:
   // `matched` are the rules of policies whose `match` holds for the write.
-  Modes(const Settings& settings, const Write& write, std::span<const BoundRule> matched);
+  Modes(const Settings& settings, const Write& write, std::span<const BoundRule> matched)
+      : settings_(settings), write_(write), matched_(matched) {}
 
   // For a fault of that severity. Where it is `off` for a full one, there is nothing to look for.
   Decision decide(const BuiltIn& builtIn, Severity severity = Severity::full) const;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "policies/rules/rule.h"
 #include "policies/model/documents.h"
+#include "policies/rules/rule.h"
 
 namespace ownerguard {
 namespace {

@@ -43,7 +43,9 @@ std::shared_ptr<const PolicySource> packSource() {
   return kPacks;
 }
 
-std::shared_ptr<const PolicySource> fileSource(std::vector<Source> files) { return std::make_shared<const Files>(std::move(files)); }
+std::shared_ptr<const PolicySource> fileSource(std::vector<Source> files) {
+  return std::make_shared<const Files>(std::move(files));
+}
 
 std::vector<Policy> combine(const PolicySources& sources) {
   std::vector<Policy> policies;
@@ -51,7 +53,8 @@ std::vector<Policy> combine(const PolicySources& sources) {
     std::map<std::string, std::string> locations;
     for (Policy& policy : source->load()) {
       if (const auto [first, added] = locations.emplace(policy.name, policy.location); !added) {
-        throw InputError(fmt::format("{}: policy \"{}\" is already defined at {}", policy.location, policy.name, first->second));
+        throw InputError(
+            fmt::format("{}: policy \"{}\" is already defined at {}", policy.location, policy.name, first->second));
       }
       const auto earlier = std::ranges::find(policies, policy.name, &Policy::name);
       (earlier == policies.end() ? policies.emplace_back() : *earlier) = std::move(policy);

@@ -8,7 +8,8 @@
 
 namespace ownerguard {
 
-Rulebook::Rulebook(Settings settings, std::vector<Policy> policies) : settings_(std::move(settings)), policies_(std::move(policies)) {
+Rulebook::Rulebook(Settings settings, std::vector<Policy> policies)
+    : settings_(std::move(settings)), policies_(std::move(policies)) {
   for (const Rule* const rule : builtInRules()) {
     builtIns_.push_back({rule, rule->defaultMode});
   }

@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "policies/rule_index.h"
 #include "policies/modes.h"
+#include "policies/rule_index.h"
 
 namespace ownerguard {
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "policies/policy.h"
 #include "policies/model/write.h"
+#include "policies/policy.h"
 
 namespace ownerguard {
 

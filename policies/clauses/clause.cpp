@@ -46,7 +46,8 @@ PolicyRule readPolicyRule(const Field& field, bool isAboutStatus) {
   const std::string_view key = field.oneOf(clauses);
   auto clause = std::ranges::find(kClauseTypes, key, &ClauseType::key)->read({field[key], match, isAboutStatus});
   auto message = field["message"].isSet() ? std::optional(match.readTemplate(field["message"])) : std::nullopt;
-  return {std::move(match), std::move(clause), std::move(message), field["warnOnly"].isTrue() ? Severity::mild : Severity::full, field};
+  return {std::move(match), std::move(clause), std::move(message),
+          field["warnOnly"].isTrue() ? Severity::mild : Severity::full, field};
 }
 
 bool Need::Owner::fits(const OwnerReference& owner) const {

@@ -53,7 +53,8 @@ struct Breach {
 struct ClauseInput {
   const Write& write;
   Evidence& evidence;
-  std::span<const PolicyRule* const> matched;  // The rules that apply to the object, so that repairs do not undo each other.
+  std::span<const PolicyRule* const>
+      matched;  // The rules that apply to the object, so that repairs do not undo each other.
 };
 
 // What one rule of a policy demands. Immutable.
@@ -76,7 +77,9 @@ class Clause {
   // What is to control the object in place of this controller, once it exists.
   virtual const NamedObject* successorOf(const OwnerReference&) const { return nullptr; }
   // Leaving a forbidden controller for a permitted one is what a policy asks for.
-  virtual bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const { return forbids(from) && !forbids(to); }
+  virtual bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const {
+    return forbids(from) && !forbids(to);
+  }
   // Warns about what in it can never take effect.
   virtual void inspect(const PolicyRule&, const Warn&) const {}
 

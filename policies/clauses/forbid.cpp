@@ -6,7 +6,7 @@ namespace ownerguard {
 
 class Forbid : public Clause {
  public:
-explicit Forbid(const ClauseSource& source) {
+  explicit Forbid(const ClauseSource& source) {
     need = {.on = Need::Write::ownersOrMatchChange, .repairs = true};
     replacements_ = source.field.each([&](const Field& item) {
       const GroupKind kind = readGroupKind(item, {"as", "replaceWith"});
@@ -29,18 +29,24 @@ explicit Forbid(const ClauseSource& source) {
     }
     const std::size_t entry = entryFor(forbidden.front());
     const auto& replacement = replacements_[entry];
-    return Breach{.problem = fmt::format("{} must not {} this {}", describe(forbidden), need.withOwner[entry].isController ? "control" : "own", input.write.kind.kind),
-                  .advice = "Kubernetes would delete it with that owner. " + (replacement ? "Make its " + replacement->kind.kind + " the controller" : "Remove the reference"),
-                  .repair = [this, &input, forbidden] { return repair(forbidden, input); }};
+    return Breach{
+        .problem = fmt::format("{} must not {} this {}", describe(forbidden),
+                               need.withOwner[entry].isController ? "control" : "own", input.write.kind.kind),
+        .advice = "Kubernetes would delete it with that owner. " +
+                  (replacement ? "Make its " + replacement->kind.kind + " the controller" : "Remove the reference"),
+        .repair = [this, &input, forbidden] { return repair(forbidden, input); }};
   }
 
  private:
   std::size_t entryFor(const OwnerReference& owner) const {
-    return std::ranges::find_if(need.withOwner, [&](const Need::Owner& entry) { return entry.fits(owner); }) - need.withOwner.begin();
+    return std::ranges::find_if(need.withOwner, [&](const Need::Owner& entry) { return entry.fits(owner); }) -
+           need.withOwner.begin();
   }
 
   Repair repair(const Owners& forbidden, const ClauseInput& input) const {
-    const bool permittedControllerRemains = std::ranges::any_of(input.write.owners, [&](const OwnerReference& owner) { return owner.isController() && isPermitted(owner, input); });
+    const bool permittedControllerRemains = std::ranges::any_of(input.write.owners, [&](const OwnerReference& owner) {
+      return owner.isController() && isPermitted(owner, input);
+    });
     Edit edit{forbidden};
     for (const OwnerReference& owner : forbidden) {
       const auto& replacement = replacements_[entryFor(owner)];

@@ -7,7 +7,9 @@ namespace ownerguard {
 
 class GuardDelete : public Clause {
  public:
-explicit GuardDelete(const ClauseSource& source) : dependents_(readGroupKind(source.field, {"labels", "selector", "ownedBy"})), selector_(readSelector(source.field["selector"])) {
+  explicit GuardDelete(const ClauseSource& source)
+      : dependents_(readGroupKind(source.field, {"labels", "selector", "ownedBy"})),
+        selector_(readSelector(source.field["selector"])) {
     for (const auto& [key, value] : source.field["labels"].entries()) {
       labels_.emplace_back(checkedLabelKey(key, value), source.match.readTemplate(value));
     }
@@ -20,7 +22,9 @@ explicit GuardDelete(const ClauseSource& source) : dependents_(readGroupKind(sou
   void inspect(const PolicyRule& rule, const Warn& warn) const override {
     for (const GroupKind& container : {kNamespaceKind, kDefinitionKind}) {
       if (!ownedBy_ && std::ranges::count(rule.match.kinds, container, &Match::Kind::name) > 0) {
-        warn(rule.source["guardDelete"], fmt::format("guards only what names the {} itself as owner, and not its contents; say with ownedBy whose dependents to guard", container.kind));
+        warn(rule.source["guardDelete"], fmt::format("guards only what names the {} itself as owner, and not its "
+                                                     "contents; say with ownedBy whose dependents to guard",
+                                                     container.kind));
       }
     }
     if (!selector_.canSelect()) {
@@ -47,7 +51,9 @@ explicit GuardDelete(const ClauseSource& source) : dependents_(readGroupKind(sou
       query.selector.requirements.push_back({key, {*value}});
     }
 
-    const auto isGuardedOwner = [&](const OwnerReference& owner) { return ownedBy_ ? owner.is(*ownedBy_) : owner.uid == write.uid(); };
+    const auto isGuardedOwner = [&](const OwnerReference& owner) {
+      return ownedBy_ ? owner.is(*ownedBy_) : owner.uid == write.uid();
+    };
     Deletion deletion(input.evidence, target, cascade, isGuardedOwner);
     const ObjectAnswer answer = input.evidence.findAny(query, [&](const StoredObject& dependent) {
       return !dependent.terminating && std::ranges::any_of(dependent.owners, isGuardedOwner) &&
@@ -58,8 +64,9 @@ explicit GuardDelete(const ClauseSource& source) : dependents_(readGroupKind(sou
     }
     // Whoever deletes a cluster-scoped object may have no right to know what a namespace holds.
     const std::string dependent = write.ns.empty() ? "a " + dependents_.kind : answer.object->self.describe();
-    return Breach{fmt::format("{} names {} as owner", dependent, ownedBy_ ? "a " + ownedBy_->kind : "this " + write.kind.kind),
-                  "Kubernetes would delete it too. Remove that reference first"};
+    return Breach{
+        fmt::format("{} names {} as owner", dependent, ownedBy_ ? "a " + ownedBy_->kind : "this " + write.kind.kind),
+        "Kubernetes would delete it too. Remove that reference first"};
   }
 
  private:

@@ -7,7 +7,7 @@ namespace ownerguard {
 
 class KeepConditions : public Clause {
  public:
-explicit KeepConditions(const ClauseSource& source) {
+  explicit KeepConditions(const ClauseSource& source) {
     source.field.allowKeys({"path", "types"});
     list_ = source.field["path"].isSet() ? readStatusPath(source.field["path"]) : Path::parse("status.conditions");
     types_ = source.field.required("types").each([](const Field& type) { return type.text(); });

@@ -7,7 +7,7 @@ namespace ownerguard {
 
 class Lower : public Clause {
  public:
-explicit Lower(const ClauseSource& source) {
+  explicit Lower(const ClauseSource& source) {
     modeChanges = readModeChanges(source, false, [](const Field& mode) {
       if (readMode(mode) == Mode::deny) {
         mode.fail("expected off, audit or warn");

@@ -6,8 +6,10 @@ namespace ownerguard {
 
 class OnlyControllers : public Clause {
  public:
-explicit OnlyControllers(const ClauseSource& source) {
-    need = {Need::Write::ownersOrMatchChange, {{.isController = true, .except = source.field.each([](const Field& item) { return readGroupKind(item); })}}};
+  explicit OnlyControllers(const ClauseSource& source) {
+    need = {
+        Need::Write::ownersOrMatchChange,
+        {{.isController = true, .except = source.field.each([](const Field& item) { return readGroupKind(item); })}}};
   }
 
   bool forbids(const OwnerReference& owner) const override { return need.withOwner.front().fits(owner); }

@@ -6,8 +6,9 @@ namespace ownerguard {
 
 class Raise : public Clause {
  public:
-explicit Raise(const ClauseSource& source) {
-    modeChanges = readModeChanges(source, true, [](const Field& mode) { return mode.choice({"warn", "deny"}) == 0 ? Mode::warn : Mode::deny; });
+  explicit Raise(const ClauseSource& source) {
+    modeChanges = readModeChanges(
+        source, true, [](const Field& mode) { return mode.choice({"warn", "deny"}) == 0 ? Mode::warn : Mode::deny; });
   }
 };
 

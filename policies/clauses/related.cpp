@@ -7,7 +7,9 @@ namespace ownerguard {
 
 class Related : public Clause {
  public:
-explicit Related(const ClauseSource& source) : object_(NamedObject::read(source.field, source.match, {"require"})), tests_(source.field.required("require").each(Predicate::read)) {
+  explicit Related(const ClauseSource& source)
+      : object_(NamedObject::read(source.field, source.match, {"require"})),
+        tests_(source.field.required("require").each(Predicate::read)) {
     if (object_.kind == kSecretKind) {
       source.field["kind"].fail("would put a Secret's data into messages and logs");
     }
@@ -23,7 +25,9 @@ explicit Related(const ClauseSource& source) : object_(NamedObject::read(source.
     const auto other = input.evidence.findNamed(object_.kind, write.ns, *name, true).object;
     for (const Predicate& test : tests_) {
       if (other && test.fails(other->content.root())) {
-        return Breach{fmt::format("in {} {}, {}", object_.kind.kind, inQuotes(*name), test.describeFailure(other->content.root())), kStoredAnyway};
+        return Breach{fmt::format("in {} {}, {}", object_.kind.kind, inQuotes(*name),
+                                  test.describeFailure(other->content.root())),
+                      kStoredAnyway};
       }
     }
     return {};

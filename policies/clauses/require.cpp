@@ -6,12 +6,15 @@ namespace ownerguard {
 
 class Require : public Clause {
  public:
-explicit Require(const ClauseSource& source) : tests_(source.field.each(Predicate::read)) { need.on = Need::Write::statusChanges; }
+  explicit Require(const ClauseSource& source) : tests_(source.field.each(Predicate::read)) {
+    need.on = Need::Write::statusChanges;
+  }
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     const Write& write = input.write;
     // Before its first status an object meets no requirement, and that is no stored fault.
-    const bool matchedBefore = write.oldObject["status"].isMap() && write.oldObject["status"].size() > 0 && rule.match.matches(write, write.oldObject);
+    const bool matchedBefore = write.oldObject["status"].isMap() && write.oldObject["status"].size() > 0 &&
+                               rule.match.matches(write, write.oldObject);
     for (const Predicate& test : tests_) {
       if (test.fails(write.object) && !(matchedBefore && test.fails(write.oldObject))) {
         return Breach{test.describeFailure(write.object), kStoredAnyway};

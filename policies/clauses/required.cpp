@@ -7,15 +7,18 @@ namespace ownerguard {
 
 class Required : public Clause {
  public:
-explicit Required(const ClauseSource& source) : controller_(NamedObject::read(source.field, source.match)) {
+  explicit Required(const ClauseSource& source) : controller_(NamedObject::read(source.field, source.match)) {
     need = {.on = Need::Write::matchChanges, .withoutController = true, .repairs = true};
   }
 
-  bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const override { return to.is(controller_.kind) && !from.is(controller_.kind); }
+  bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const override {
+    return to.is(controller_.kind) && !from.is(controller_.kind);
+  }
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     const Write& write = input.write;
-    if (!write.subresource.empty() || controllerOf(write.owners) != nullptr || rule.match.matches(write, write.oldObject)) {
+    if (!write.subresource.empty() || controllerOf(write.owners) != nullptr ||
+        rule.match.matches(write, write.oldObject)) {
       return {};
     }
     const auto found = findCandidate(controller_, input).controller;
@@ -28,7 +31,8 @@ explicit Required(const ClauseSource& source) : controller_(NamedObject::read(so
       return successor != nullptr && findCandidate(*successor, input).controller;
     });
     const auto stored = std::ranges::find(write.oldOwners, controller.uid, &OwnerReference::uid);
-    const bool isReleased = stored != write.oldOwners.end() && (!holds(write.owners, controller.uid) || stored->isController());
+    const bool isReleased =
+        stored != write.oldOwners.end() && (!holds(write.owners, controller.uid) || stored->isController());
     if (isSuperseded || isReleased) {
       return {};
     }

@@ -9,7 +9,8 @@ namespace ownerguard {
 
 Owners introducedOwners(const PolicyRule& rule, const Write& write) {
   const auto isNeeded = [&](const OwnerReference& owner) {
-    return std::ranges::any_of(rule.clause->need.withOwner, [&](const Need::Owner& wanted) { return wanted.fits(owner); });
+    return std::ranges::any_of(rule.clause->need.withOwner,
+                               [&](const Need::Owner& wanted) { return wanted.fits(owner); });
   };
   const bool matchedBefore = rule.match.matches(write, write.oldObject);
   std::set<std::string_view> stored;
@@ -58,7 +59,6 @@ Candidate findCandidate(const NamedObject& named, const ClauseInput& input) {
   }
   return {controller};
 }
-
 
 Path readStatusPath(const Field& field) {
   Path path = field.parsed(Path::parse);

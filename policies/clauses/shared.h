@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "policies/clauses/clause.h"
 
@@ -26,7 +24,8 @@ struct Candidate {
 };
 Candidate findCandidate(const NamedObject& named, const ClauseInput& input);
 
-inline constexpr const char* kStoredAnyway = "Kubernetes stores it as it is. Correct the controller that writes this status";
+inline constexpr const char* kStoredAnyway =
+    "Kubernetes stores it as it is. Correct the controller that writes this status";
 Path readStatusPath(const Field& field);
 // What a path with no wildcard leads to. Nothing where the status is no map, or has another shape than the path.
 std::optional<Value> statusValueAt(const Path& path, Value object);

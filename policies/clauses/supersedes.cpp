@@ -1,5 +1,5 @@
-// Once it exists, one object controls in place of a controller of an older kind. The operator fails before it writes, so
-// the repair hands over on a write of any kind.
+// Once it exists, one object controls in place of a controller of an older kind. The operator fails before it writes,
+// so the repair hands over on a write of any kind.
 
 #include "policies/clauses/shared.h"
 
@@ -7,22 +7,33 @@ namespace ownerguard {
 
 class Supersedes : public Clause {
  public:
-explicit Supersedes(const ClauseSource& source) : controller_(NamedObject::read(source.field, source.match, {"over"})), over_(readGroupKind(source.field.required("over"))) {
+  explicit Supersedes(const ClauseSource& source)
+      : controller_(NamedObject::read(source.field, source.match, {"over"})),
+        over_(readGroupKind(source.field.required("over"))) {
     if (controller_.kind == over_) {
       source.field["over"].fail("a kind cannot supersede itself");
     }
-    need = {.on = Need::Write::ownersOrMatchChange, .withOwner = {{over_, true}}, .repairs = true, .repairsOnAnyWrite = true};
+    need = {.on = Need::Write::ownersOrMatchChange,
+            .withOwner = {{over_, true}},
+            .repairs = true,
+            .repairsOnAnyWrite = true};
   }
 
-  const NamedObject* successorOf(const OwnerReference& owner) const override { return owner.is(over_) ? &controller_ : nullptr; }
-  bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const override { return from.is(over_) && to.is(controller_.kind); }
+  const NamedObject* successorOf(const OwnerReference& owner) const override {
+    return owner.is(over_) ? &controller_ : nullptr;
+  }
+  bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const override {
+    return from.is(over_) && to.is(controller_.kind);
+  }
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     const Write& write = input.write;
     Owners superseded = write.owners;
-    std::erase_if(superseded, [&](const OwnerReference& owner) { return !owner.isController() || owner.is(controller_.kind); });
+    std::erase_if(superseded,
+                  [&](const OwnerReference& owner) { return !owner.isController() || owner.is(controller_.kind); });
     // A third party's controller is left alone.
-    if (superseded.empty() || !std::ranges::all_of(superseded, [&](const OwnerReference& owner) { return owner.is(over_); })) {
+    if (superseded.empty() ||
+        !std::ranges::all_of(superseded, [&](const OwnerReference& owner) { return owner.is(over_); })) {
       return {};
     }
     const Edit edit{superseded, findCandidate(controller_, input).controller};

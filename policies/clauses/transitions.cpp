@@ -6,7 +6,7 @@ namespace ownerguard {
 
 class Transitions : public Clause {
  public:
-explicit Transitions(const ClauseSource& source) {
+  explicit Transitions(const ClauseSource& source) {
     const Field& field = source.field;
     field.allowKeys({"path", "allowed", "terminal"});
     path_ = readStatusPath(field.required("path"));
@@ -28,12 +28,14 @@ explicit Transitions(const ClauseSource& source) {
   std::optional<Breach> judge(const PolicyRule&, const ClauseInput& input) const override {
     const auto from = Scalar::of(statusValueAt(path_, input.write.oldObject).value_or(Value()));
     const auto sent = statusValueAt(path_, input.write.object);
-    const auto exits = std::ranges::find_if(exits_, [&](const Exit& exit) { return from && isAmong(*from, {exit.from}); });
+    const auto exits =
+        std::ranges::find_if(exits_, [&](const Exit& exit) { return from && isAmong(*from, {exit.from}); });
     if (!from || !sent || exits == exits_.end()) {
       return {};
     }
     const std::string advice = "Kubernetes would store it over the later value. Read the object again before writing";
-    const std::string subject = fmt::format("{} goes from {}{}", path_.text(), exits->to.empty() ? "the terminal " : "", from->describe());
+    const std::string subject =
+        fmt::format("{} goes from {}{}", path_.text(), exits->to.empty() ? "the terminal " : "", from->describe());
     if (!sent->isSet()) {
       return Breach{subject + " to unset", advice, Severity::mild};
     }

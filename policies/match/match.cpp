@@ -35,9 +35,32 @@ bool readsSecretData(const Path& path) {
   return keys.front() == "data" || keys.front() == "stringData" || path.hasKey(kLastAppliedAnnotation);
 }
 
+std::string readValue(const Field& field) {
+  std::string value = field.text();
+  if (!isLabelValue(value)) {
+    field.fail(inQuotes(value) + " is not a valid label value");
+  }
+  return value;
+}
+
+Selector::Requirement readExpression(const Field& field) {
+  field.allowKeys({"key", "operator", "values"});
+  const std::size_t op = field.required("operator").choice({"In", "NotIn", "Exists", "DoesNotExist"});
+  Selector::Requirement requirement{.key = checkedLabelKey(field.required("key").text(), field["key"]),
+                                    .negated = op % 2 == 1};
+  if (op < 2) {
+    requirement.values = field.required("values").each(readValue);
+  } else if (!field["values"].items().empty()) {
+    field["values"].fail("only In and NotIn take values");
+  }
+  return requirement;
+}
+
 }  // namespace
 
-bool isNamespacePattern(const std::string& text) { return isDnsLabel(text.ends_with('*') ? text.substr(0, text.size() - 1) + 'x' : text); }
+bool isNamespacePattern(const std::string& text) {
+  return isDnsLabel(text.ends_with('*') ? text.substr(0, text.size() - 1) + 'x' : text);
+}
 
 GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherKeys) {
   otherKeys.insert(otherKeys.end(), {"group", "kind"});
@@ -90,6 +113,25 @@ NamedObject NamedObject::read(const Field& field, const Match& match, std::vecto
     field["name"].fail("is empty");
   }
   return named;
+}
+
+std::string checkedLabelKey(const std::string& key, const Field& place) {
+  if (!isLabelKey(key)) {
+    place.fail(inQuotes(key) + " is not a valid label key");
+  }
+  return key;
+}
+
+Selector readSelector(const Field& field) {
+  field.allowKeys({"matchLabels", "matchExpressions"});
+  Selector selector;
+  for (const auto& [key, value] : field["matchLabels"].entries()) {
+    selector.requirements.push_back({checkedLabelKey(key, value), {readValue(value)}});
+  }
+  for (const Field& expression : field["matchExpressions"].items()) {
+    selector.requirements.push_back(readExpression(expression));
+  }
+  return selector;
 }
 
 }  // namespace ownerguard

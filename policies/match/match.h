@@ -3,9 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "base/field.h"
 #include "policies/match/predicate.h"
-#include "policies/match/selector.h"
 #include "policies/match/template.h"
+#include "policies/model/labels.h"
 #include "policies/model/write.h"
 
 namespace ownerguard {
@@ -51,5 +52,11 @@ struct NamedObject {
 
   static NamedObject read(const Field& field, const Match& match, std::vector<std::string_view> otherKeys = {});
 };
+
+// Reads `matchLabels` and `matchExpressions`.
+Selector readSelector(const Field& field);
+
+// Returns the key, or fails at `place`.
+std::string checkedLabelKey(const std::string& key, const Field& place);
 
 }  // namespace ownerguard

@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "base/yaml.h"
 #include "base/value.h"
+#include "base/yaml.h"
 
 namespace ownerguard {
 

@@ -9,7 +9,7 @@
 
 #include "base/member_index.h"
 #include "base/text.h"
-#include "base/timestamp.h"
+#include "base/time.h"
 
 namespace ownerguard {
 namespace {

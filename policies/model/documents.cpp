@@ -18,7 +18,7 @@ std::size_t readKind(const Field& document, const std::vector<std::string_view>&
 
 Mode readMode(const Field& field) {
   const bool isFalse = field.node().type == Value::Type::boolean && !field.boolean();
-  return isFalse ? Mode::off : static_cast<Mode>(field.choice({"off", "audit", "warn", "deny"}));
+  return isFalse ? Mode::off : static_cast<Mode>(field.choice(kModeNames));
 }
 
 }  // namespace ownerguard

@@ -3,14 +3,16 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace ownerguard {
 
 // In order of strictness.
 enum class Mode { off, audit, warn, deny };
 
-std::string_view nameOf(Mode mode);
-std::optional<Mode> parseMode(std::string_view name);
+inline const std::vector<std::string_view> kModeNames{"off", "audit", "warn", "deny"};
+
+inline std::string_view nameOf(Mode mode) { return kModeNames.at(static_cast<std::size_t>(mode)); }
 
 // The HTTP status of a denial.
 enum class Denial { forbidden = 403, conflict = 409, invalid = 422 };

@@ -40,8 +40,7 @@ bool Selector::canSelect() const {
     const auto narrows = [&](const Requirement& other) {
       return other.key == demand.key && !other.negated && !other.values.empty();
     };
-    const bool isLeftToOthers =
-        demand.negated || (demand.values.empty() && std::ranges::any_of(requirements, narrows));
+    const bool isLeftToOthers = demand.negated || (demand.values.empty() && std::ranges::any_of(requirements, narrows));
     return isLeftToOthers || std::ranges::any_of(candidates, isPermitted);
   });
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <span>
-#include <vector>
 
 #include "base/input_error.h"
 #include "base/member_index.h"

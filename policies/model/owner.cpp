@@ -1,12 +1,11 @@
 #include "policies/model/owner.h"
 
-
 #include <algorithm>
 #include <array>
 #include <set>
 
-#include "base/text.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace ownerguard {
 
@@ -37,7 +36,8 @@ Owners readOwners(Value object) {
 
 void to_json(nlohmann::ordered_json& json, const OwnerReference& owner) {
   json = {{"apiVersion", owner.apiVersion}, {"kind", owner.kind}, {"name", owner.name}, {"uid", owner.uid}};
-  for (const auto& [key, flag] : {std::pair{"controller", owner.controller}, {"blockOwnerDeletion", owner.blockOwnerDeletion}}) {
+  for (const auto& [key, flag] :
+       {std::pair{"controller", owner.controller}, {"blockOwnerDeletion", owner.blockOwnerDeletion}}) {
     if (flag) {
       json[key] = *flag;
     }
@@ -65,22 +65,16 @@ Owners difference(const Owners& owners, const Owners& others) {
     known.insert(target(other));
   }
   Owners result;
-  for (const OwnerReference& owner : owners) {
-    if (!known.contains(target(owner))) {
-      result.push_back(owner);
-    }
-  }
+  std::ranges::copy_if(owners, std::back_inserter(result),
+                       [&](const OwnerReference& owner) { return !known.contains(target(owner)); });
   return result;
 }
 
 Owners withoutIdentical(const Owners& owners) {
   std::set<OwnerReference> seen;
   Owners result;
-  for (const OwnerReference& owner : owners) {
-    if (seen.insert(owner).second) {
-      result.push_back(owner);
-    }
-  }
+  std::ranges::copy_if(owners, std::back_inserter(result),
+                       [&](const OwnerReference& owner) { return seen.insert(owner).second; });
   return result;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <compare>
 #include <optional>
 #include <string>
@@ -7,7 +9,6 @@
 #include <vector>
 
 #include "base/value.h"
-#include <nlohmann/json_fwd.hpp>
 
 namespace ownerguard {
 

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "policies/model/owner.h"
 #include "base/value.h"
+#include "policies/model/owner.h"
 
 namespace ownerguard {
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "policies/model/conditions.h"
 #include "policies/model/managed_fields.h"
-#include "base/text.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

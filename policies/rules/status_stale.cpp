@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "policies/model/managed_fields.h"
 #include "base/text.h"
+#include "policies/model/managed_fields.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

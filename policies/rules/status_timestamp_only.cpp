@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "base/timestamp.h"
+#include "base/time.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

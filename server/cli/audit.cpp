@@ -5,8 +5,7 @@
 #include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/cli/progress.h"
-#include "server/offline/sweep.h"
+#include "server/offline/live_cluster.h"
 
 namespace ownerguard {
 namespace {
@@ -51,18 +50,14 @@ void printJson(const Audit& audit, const Outcomes& outcomes, const std::vector<U
 
 int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   const auto rulebook = makeRulebook(settings, readConfiguration(settings));
-  std::unique_ptr<LiveCluster> cluster;
-  if (flags.dumps.empty()) {
-    cluster = std::make_unique<LiveCluster>(loadAccess(flags.cluster));
-  }
+  const auto cluster = flags.dumps.empty() ? std::make_unique<LiveCluster>(loadAccess(flags.cluster)) : nullptr;
   printPolicyWarnings(*rulebook, cluster.get());
   Audit audit(*rulebook, cluster.get(), {flags.cluster.ns, flags.fix, flags.removeLastDeadOwner});
   const auto add = [&](const Manifest& manifest) { audit.add(manifest); };
   std::vector<Unchecked> unchecked;
   if (cluster) {
-    const Sweep sweep{flags.cluster.ns, [&](const ApiResource& resource) { return audit.needsWholeObjects(resource); },
-                      Progress()};
-    sweep.run(*cluster, cluster->resources(unchecked), add, unchecked);
+    cluster->sweep(cluster->resources(unchecked),
+                   {flags.cluster.ns, std::bind_front(&Audit::needsWholeObjects, &audit), Progress()}, add, unchecked);
   }
   for (const std::string& dump : flags.dumps) {
     // Most likely the command that was to make the dump failed.

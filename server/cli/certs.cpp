@@ -1,11 +1,10 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <iostream>
 
-#include "certs/directory.h"
 #include "base/text.h"
+#include "certs/directory.h"
 #include "server/cli/commands.h"
 #include "server/cli/flag_values.h"
 #include "server/offline/manifest.h"
@@ -70,8 +69,13 @@ Listing list(const certs::Keyring& keyring) {
 void printJson(const Listing& listing, const std::vector<std::string>& problems) {
   Json entries = Json::array();
   for (const auto& [file, certificate] : listing) {
-    entries.push_back({{"file", file}, {"subject", certificate.subject}, {"issuer", certificate.issuer}, {"hosts", certificate.hosts},
-                       {"notBefore", certs::toText(certificate.notBefore)}, {"notAfter", certs::toText(certificate.notAfter)}, {"sha256", certificate.fingerprint}});
+    entries.push_back({{"file", file},
+                       {"subject", certificate.subject},
+                       {"issuer", certificate.issuer},
+                       {"hosts", certificate.hosts},
+                       {"notBefore", certs::toText(certificate.notBefore)},
+                       {"notAfter", certs::toText(certificate.notAfter)},
+                       {"sha256", certificate.fingerprint}});
   }
   std::cout << textOf({{"certificates", entries}, {"problems", problems}}) << '\n';
 }

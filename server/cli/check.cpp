@@ -99,10 +99,9 @@ int check(const CheckFlags& flags, const SettingsFlags& settings) {
   std::ranges::copy(olds, std::back_inserter(known));
 
   // KUBECONFIG alone does not make it live: a check in CI must not depend on what the shell points at.
-  std::unique_ptr<LiveCluster> cluster;
-  if (flags.live || !flags.cluster.kubeconfig.empty() || !flags.cluster.context.empty()) {
-    cluster = std::make_unique<LiveCluster>(loadAccess(flags.cluster));
-  }
+  const auto cluster = flags.live || !flags.cluster.kubeconfig.empty() || !flags.cluster.context.empty()
+                           ? std::make_unique<LiveCluster>(loadAccess(flags.cluster))
+                           : nullptr;
   printPolicyWarnings(*rulebook, cluster.get());
   const std::string contextNamespace = cluster ? cluster->defaultNamespace() : "default";
   Inventory inventory(flags.inventory.empty() ? Inventory::Coverage::partial : Inventory::Coverage::complete,

@@ -5,12 +5,12 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "base/yaml.h"
 #include "policies/packs/packs.h"
-#include "server/offline/test_case.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "base/write_yaml.h"
 #include "server/offline/report.h"
+#include "server/offline/test_case.h"
 
 namespace ownerguard {
 namespace {

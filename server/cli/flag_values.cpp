@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "base/text.h"
 #include "base/address.h"
-#include "base/duration.h"
 #include "base/environment.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "server/registration/configurations.h"
+#include "base/time.h"
 #include "server/cli/commands.h"
-#include "base/clock.h"
+#include "server/registration/configurations.h"
 
 // Values that several commands take. Each function throws InputError, naming the flag.
 namespace ownerguard {

@@ -1,12 +1,12 @@
+#include "server/offline/impact.h"
+
 #include <algorithm>
 #include <map>
 
 #include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/cli/progress.h"
-#include "server/offline/impact_output.h"
-#include "server/offline/sweep.h"
+#include "server/offline/live_cluster.h"
 
 namespace ownerguard {
 namespace {
@@ -39,10 +39,11 @@ KnownKind sweepFor(LiveCluster& cluster, const std::string& kindName, const std:
   std::ranges::transform(resources, std::back_inserter(kinds), asKnownKind);
   KnownKind kind = chooseKind(kinds, kindName);
   // A namespaced object has dependents only in its namespace, but their volumes are cluster-scoped.
-  const Sweep sweep{kind.namespaced ? ns : "",
-                    [](const ApiResource& resource) { return impactReadsWhole(resource.apiVersion, resource.kind); },
-                    Progress()};
-  sweep.run(cluster, resources, add, unchecked);
+  cluster.sweep(
+      resources,
+      {kind.namespaced ? ns : "",
+       [](const ApiResource& resource) { return impactReadsWhole(resource.apiVersion, resource.kind); }, Progress()},
+      add, unchecked);
   const auto volumes = std::ranges::find(resources, "PersistentVolume", &ApiResource::kind);
   if (kind.namespaced && volumes != resources.end()) {
     if (const std::string failure = cluster.list(*volumes, "", false, add); !failure.empty()) {
@@ -61,10 +62,7 @@ int impact(const ImpactFlags& flags) {
   }
   const std::string kindName = flags.target.substr(0, slash);
   const std::string name = flags.target.substr(slash + 1);
-  std::unique_ptr<LiveCluster> cluster;
-  if (flags.dumps.empty()) {
-    cluster = std::make_unique<LiveCluster>(loadAccess(flags.cluster));
-  }
+  const auto cluster = flags.dumps.empty() ? std::make_unique<LiveCluster>(loadAccess(flags.cluster)) : nullptr;
   const std::string contextNamespace = cluster ? cluster->defaultNamespace() : "default";
   const std::string ns = flags.cluster.ns.empty() ? contextNamespace : flags.cluster.ns;
 

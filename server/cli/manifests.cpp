@@ -1,11 +1,11 @@
 #include <iostream>
 
+#include "base/files.h"
 #include "base/text.h"
+#include "base/yaml.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/cli/flag_values.h"
-#include "base/read_file.h"
-#include "base/write_yaml.h"
 
 namespace ownerguard {
 namespace {

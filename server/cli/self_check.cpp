@@ -1,10 +1,11 @@
+#include "server/registration/self_check.h"
+
 #include <csignal>
 #include <iostream>
 
 #include "server/cli/commands.h"
 #include "server/cli/flag_values.h"
 #include "server/kube/client.h"
-#include "server/registration/self_check.h"
 
 namespace ownerguard {
 

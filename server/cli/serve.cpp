@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "server/cli/flag_values.h"
-#include "server/serve/server.h"
 #include "server/serve/finding_record.h"
+#include "server/serve/server.h"
 
 namespace ownerguard {
 namespace {
@@ -21,11 +21,11 @@ InstallationSync::Options syncOptions(const ServeFlags& flags, const std::string
   requireName("--configurations", flags.configurations, isDnsSubdomain(flags.configurations));
   requireName("--cert-secret", flags.certSecret, isDnsSubdomain(flags.certSecret));
   InstallationSync::Options options{.endpoint = parseEndpoint(flags.endpoint),
-                          .ns = ns,
-                          .revision = flags.revision,
-                          .secret = flags.certSecret,
-                          .interval = parseDuration("--sync-interval", flags.syncInterval, 100ms),
-                          .caOverlap = parseDuration("--ca-overlap", flags.caOverlap, 1s)};
+                                    .ns = ns,
+                                    .revision = flags.revision,
+                                    .secret = flags.certSecret,
+                                    .interval = parseDuration("--sync-interval", flags.syncInterval, 100ms),
+                                    .caOverlap = parseDuration("--ca-overlap", flags.caOverlap, 1s)};
   Endpoint& endpoint = options.endpoint;
   endpoint.name = flags.configurations;
   options.host = endpoint.url.empty() ? endpoint.serviceName + '.' + endpoint.serviceNamespace + ".svc"
@@ -48,7 +48,10 @@ ServePlan planServing(const ServeFlags& flags) {
                  .metricsListen = listenAddress("--metrics-listen", flags.metricsListen, ":8080", flags.selfRegister),
                  .access = loadOwnAccess(flags.cluster),
                  .ownNamespace = runsInPod ? plan.access.ns : flags.cluster.ns,
-                 .certificateHosts = parseCertificateHosts(flags.certHosts), .certDir = flags.certDir, .clientCa = flags.clientCa, .selfRegister = flags.selfRegister};
+                 .certificateHosts = parseCertificateHosts(flags.certHosts),
+                 .certDir = flags.certDir,
+                 .clientCa = flags.clientCa,
+                 .selfRegister = flags.selfRegister};
   const char* const usualDrain = runsInPod && !flags.selfRegister ? "5s" : "0s";
   plan.drain = parseDuration("--drain", flags.drain.empty() ? usualDrain : flags.drain);
   if (flags.selfRegister && !plan.access.server.address.isLoopback()) {
@@ -86,7 +89,8 @@ int serve(const ServeFlags& flags, SettingsFlags settings) {
   makeRulebook(settings, configuration);
   ServePlan plan = planServing(flags);
   settings.ownNamespace = plan.ownNamespace;
-  runServer(std::move(plan), std::move(settings), configuration, record ? std::bind_front(&FindingRecord::add, record.get()) : ReviewHandler::Observer());
+  runServer(std::move(plan), std::move(settings), configuration,
+            record ? std::bind_front(&FindingRecord::add, record.get()) : ReviewHandler::Observer());
   return record && record->write() ? 1 : 0;
 }
 

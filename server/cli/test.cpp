@@ -5,10 +5,10 @@
 #include <iostream>
 
 #include "base/text.h"
-#include "server/offline/test_case.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/offline/report.h"
+#include "server/offline/test_case.h"
 
 namespace ownerguard {
 namespace {

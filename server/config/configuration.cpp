@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <set>
 
-#include "policies/settings_file.h"
+#include "base/files.h"
 #include "base/text.h"
-#include "base/read_file.h"
+#include "policies/settings.h"
 
 namespace ownerguard {
 namespace {
@@ -19,25 +19,24 @@ std::string identityOf(const std::string& path) {
   return error ? path : canonical.string();
 }
 
-template <typename Setting, typename Parse>
-Override<Setting> parseOverride(const std::string& flag, const std::string& argument, const char* values, Parse parse) {
+// NAME=VALUE, where the value is one of `choices`, which are in the order of the setting's own values.
+template <typename Setting>
+Override<Setting> parseOverride(const std::string& flag, const std::string& argument,
+                                const std::vector<std::string_view>& choices, const char* usage) {
   const std::string origin = flag + ' ' + printable(argument);
   const std::size_t equals = argument.find('=');
-  const std::optional<Setting> value = equals == std::string::npos ? std::nullopt : parse(argument.substr(equals + 1));
-  if (!value) {
-    throw InputError(origin + ": expected NAME=" + values);
+  const auto choice = std::ranges::find(choices, equals == std::string::npos ? "" : argument.substr(equals + 1));
+  if (choice == choices.end()) {
+    throw InputError(origin + ": expected NAME=" + usage);
   }
-  return {argument.substr(0, equals), *value, origin};
-}
-
-std::optional<bool> parseSwitch(std::string_view text) {
-  return text == "on" || text == "off" ? std::optional(text == "on") : std::nullopt;
+  return {argument.substr(0, equals), static_cast<Setting>(choice - choices.begin()), origin};
 }
 
 }  // namespace
 
 bool Configuration::operator==(const Configuration& other) const {
-  return settings == other.settings && std::ranges::equal(sources, other.sources, {}, &PolicySource::texts, &PolicySource::texts);
+  return settings == other.settings &&
+         std::ranges::equal(sources, other.sources, {}, &PolicySource::texts, &PolicySource::texts);
 }
 
 Configuration readConfiguration(const SettingsFlags& flags) {
@@ -72,10 +71,10 @@ Configuration readConfiguration(const SettingsFlags& flags) {
 std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const Configuration& configuration) {
   Settings given{.restoreUsers = flags.restoreUsers, .observe = flags.observe, .strict = flags.strict};
   for (const std::string& mode : flags.modes) {
-    given.modes.push_back(parseOverride<Mode>("--mode", mode, "off|audit|warn|deny", parseMode));
+    given.modes.push_back(parseOverride<Mode>("--mode", mode, kModeNames, "off|audit|warn|deny"));
   }
   for (const std::string& repair : flags.repairs) {
-    given.repairs.push_back(parseOverride<bool>("--repair", repair, "on|off", parseSwitch));
+    given.repairs.push_back(parseOverride<bool>("--repair", repair, {"off", "on"}, "on|off"));
   }
   Settings settings = flags.config.empty() ? Settings() : loadSettings(configuration.settings).settings;
   settings.overrideWith(given);

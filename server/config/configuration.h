@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "policies/rulebook.h"
 #include "policies/policy_source.h"
+#include "policies/rulebook.h"
 
 namespace ownerguard {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <mutex>
 
-#include "base/clock.h"
+#include "base/time.h"
 
 namespace ownerguard {
 

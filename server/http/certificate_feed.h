@@ -5,7 +5,7 @@
 #include <string>
 #include <variant>
 
-#include "base/clock.h"
+#include "base/time.h"
 #include "server/http/tls.h"
 
 namespace ownerguard {

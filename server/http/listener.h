@@ -7,11 +7,11 @@
 #include <string_view>
 #include <thread>
 
+#include "base/shared_slot.h"
 #include "server/http/byte_budget.h"
 #include "server/http/peers.h"
 #include "server/http/port.h"
 #include "server/http/request_reader.h"
-#include "base/shared_slot.h"
 
 namespace ownerguard {
 

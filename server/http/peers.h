@@ -7,7 +7,7 @@
 #include <mutex>
 #include <thread>
 
-#include "base/clock.h"
+#include "base/time.h"
 
 namespace ownerguard {
 

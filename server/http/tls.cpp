@@ -2,8 +2,8 @@
 
 #include <openssl/ssl.h>
 
-#include "certs/openssl.h"
 #include "base/input_error.h"
+#include "certs/openssl.h"
 
 namespace ownerguard {
 namespace {

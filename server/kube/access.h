@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/address.h"
-#include "base/clock.h"
+#include "base/time.h"
 
 namespace ownerguard {
 
@@ -52,5 +52,10 @@ bool isInPod();
 
 // A token that is read again as its file rotates. Throws InputError.
 void useTokenFile(const std::string& path, ClusterAccess& access);
+
+// The proxy that HTTPS_PROXY or HTTP_PROXY names for the server, or "" where there is none or NO_PROXY lists the
+// server. These are kubectl's rules. curl's differ on loopback, ports and leading dots, and would test the name that
+// `tls-server-name` gives.
+std::string proxyFromEnvironment(const Url& server);
 
 }  // namespace ownerguard

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.h"
 #include "base/value.h"
-#include "base/clock.h"
 
 namespace ownerguard {
 

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <mutex>
 
+#include "base/environment.h"
 #include "base/input_error.h"
 #include "base/text.h"
-#include "base/environment.h"
 
 namespace ownerguard {
 namespace {
@@ -95,12 +95,9 @@ ApiResponse readResponse(CURL* handle, const std::string& body) {
 Connection::TextList Connection::listOf(const std::vector<std::string>& texts) {
   TextList list(nullptr, curl_slist_free_all);
   for (const std::string& text : texts) {
-    curl_slist* const first = curl_slist_append(list.get(), text.c_str());
-    if (first == nullptr) {
-      throw std::bad_alloc();
-    }
+    list.reset(curl_slist_append(list.release(), text.c_str()));
     if (!list) {
-      list.reset(first);
+      throw std::bad_alloc();
     }
   }
   return list;

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "base/lru_table.h"
+#include "base/token_bucket.h"
 #include "policies/model/lookup.h"
 #include "server/kube/api.h"
-#include "base/token_bucket.h"
-#include "base/lru_table.h"
 
 namespace ownerguard {
 

@@ -8,12 +8,11 @@
 #include <array>
 #include <iostream>
 
-#include "base/text.h"
-#include "base/timestamp.h"
-#include "base/base64.h"
 #include "base/environment.h"
-#include "base/read_file.h"
+#include "base/files.h"
 #include "base/json.h"
+#include "base/text.h"
+#include "base/time.h"
 
 namespace ownerguard {
 namespace {

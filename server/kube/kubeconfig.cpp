@@ -2,15 +2,13 @@
 #include <filesystem>
 #include <sstream>
 
-#include "certs/issue.h"
-#include "base/text.h"
-#include "base/base64.h"
 #include "base/environment.h"
-#include "base/read_file.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "certs/issue.h"
 #include "server/kube/access.h"
 #include "server/kube/api.h"
 #include "server/kube/exec_plugin.h"
-#include "server/kube/proxy.h"
 
 namespace ownerguard {
 namespace {

@@ -1,12 +1,11 @@
-#include "server/kube/proxy.h"
-
 #include <arpa/inet.h>
 
 #include <array>
 #include <sstream>
 
-#include "base/text.h"
 #include "base/environment.h"
+#include "base/text.h"
+#include "server/kube/access.h"
 
 namespace ownerguard {
 namespace {

@@ -1,7 +1,7 @@
+#include "base/environment.h"
+#include "base/files.h"
 #include "base/input_error.h"
 #include "base/text.h"
-#include "base/environment.h"
-#include "base/read_file.h"
 #include "server/kube/access.h"
 
 namespace ownerguard {

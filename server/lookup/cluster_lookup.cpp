@@ -1,8 +1,5 @@
 #include "server/lookup/cluster_lookup.h"
 
-
-#include <algorithm>
-
 #include "base/json.h"
 
 namespace ownerguard {
@@ -83,10 +80,16 @@ ObjectAnswer ClusterLookup::findAny(const ListQuery& query, const ObjectTest& te
 }
 
 ObjectAnswer ClusterLookup::permissionToDelete(const Write& write) {
-  const Json action{{"verb", "delete"}, {"group", write.kind.group}, {"version", write.version}, {"resource", write.resource}, {"namespace", write.ns}, {"name", write.name}};
+  const Json action{{"verb", "delete"},           {"group", write.kind.group}, {"version", write.version},
+                    {"resource", write.resource}, {"namespace", write.ns},     {"name", write.name}};
   const User& user = write.user;
-  const Json spec{{"user", user.name}, {"uid", user.uid}, {"groups", user.groups}, {"extra", jsonOf(user.extra)}, {"resourceAttributes", action}};
-  const std::string review = textOf({{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SubjectAccessReview"}, {"spec", spec}});
+  const Json spec{{"user", user.name},
+                  {"uid", user.uid},
+                  {"groups", user.groups},
+                  {"extra", jsonOf(user.extra)},
+                  {"resourceAttributes", action}};
+  const std::string review =
+      textOf({{"apiVersion", "authorization.k8s.io/v1"}, {"kind", "SubjectAccessReview"}, {"spec", spec}});
   const ApiResponse response =
       api().sendOne({"/apis/authorization.k8s.io/v1/subjectaccessreviews", review, "POST"}, window_.deadline);
   if (!response.ok()) {

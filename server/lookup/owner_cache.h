@@ -4,9 +4,9 @@
 #include <mutex>
 #include <string>
 
-#include "policies/model/lookup.h"
-#include "base/clock.h"
 #include "base/lru_table.h"
+#include "base/time.h"
+#include "policies/model/lookup.h"
 
 namespace ownerguard {
 

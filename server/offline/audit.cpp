@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "server/offline/dry_run.h"
 #include "base/json.h"
+#include "server/offline/dry_run.h"
 
 namespace ownerguard {
 namespace {
@@ -61,7 +60,8 @@ void Audit::add(const Manifest& manifest) {
   const bool concernsPolicy = std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), [&](const BoundRule& bound) {
     const Clause& clause = *bound.rule->clause;
     return !bound.policy->isAboutStatus && bound.rule->match.selector.selects(write.object) &&
-           (clause.need.isMetBy(write.owners) || (options_.planFixes && clause.need.isMetBy({})) || (!clause.modeChanges.empty() && !write.owners.empty()));
+           (clause.need.isMetBy(write.owners) || (options_.planFixes && clause.need.isMetBy({})) ||
+            (!clause.modeChanges.empty() && !write.owners.empty()));
   });
   if (concernsPolicy && cluster_ == nullptr) {
     entry->json = manifest.object.json();
@@ -95,7 +95,10 @@ void Audit::judgeEntry(const Pending& pending) {
   const Inventory::Entry& entry = *pending.entry;
   const OwnerReference& self = entry.object.self;
   const Subject subject{self.apiVersion, self.kind, entry.object.ns, self.name, files_[pending.file], pending.line};
-  const Json metadata{{"name", self.name}, {"uid", self.uid}, {"deletionTimestamp", entry.object.terminating ? Json("") : Json()}, {"ownerReferences", entry.object.owners}};
+  const Json metadata{{"name", self.name},
+                      {"uid", self.uid},
+                      {"deletionTimestamp", entry.object.terminating ? Json("") : Json()},
+                      {"ownerReferences", entry.object.owners}};
   Document object = entry.json.empty() ? documentOf({{"metadata", metadata}}) : Document::parse(entry.json);
   Write write = storedWrite(subject, object);
   write.holdsOnlyOwners = entry.json.empty();

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "policies/engine.h"
-#include "server/offline/inventory.h"
 #include "server/offline/fix.h"
+#include "server/offline/inventory.h"
 #include "server/offline/live_cluster.h"
 #include "server/offline/report.h"
 

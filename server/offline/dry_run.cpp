@@ -76,7 +76,8 @@ DryRun dryRun(const Rulebook& rulebook, const Submission& submission, Inventory&
   if (write.subresource == "status" && !write.canChangeOwners()) {
     old["status"] = object["status"];
     object = old;
-  } else if (write.subresource.empty() && inventory.kind({write.kind.group, write.version, write.kind.kind}).hasStatusSubresource) {
+  } else if (write.subresource.empty() &&
+             inventory.kind({write.kind.group, write.version, write.kind.kind}).hasStatusSubresource) {
     object["status"] = old["status"];
   }
   return admit(rulebook, write, Document::parse(submission.object ? object.dump() : "null").root(), inventory);

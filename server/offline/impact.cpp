@@ -1,3 +1,4 @@
+
 #include "server/offline/impact.h"
 
 #include <algorithm>

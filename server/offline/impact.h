@@ -1,10 +1,12 @@
 #pragma once
 
+#include <ostream>
 #include <string>
 #include <vector>
 
 #include "policies/graph/deletion.h"
 #include "server/offline/inventory.h"
+#include "server/offline/report.h"
 
 namespace ownerguard {
 
@@ -48,5 +50,9 @@ Impact impactOf(const Inventory::Entry& root, Cascade cascade, Inventory& invent
 
 // The finalizers that somebody other than the garbage collector must remove.
 std::vector<std::string> holdingFinalizers(const Inventory::Entry& entry);
+
+void printTree(std::ostream& out, const Impact& impact, Cascade cascade);
+void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchecked>& unchecked);
+void printDot(std::ostream& out, const Impact& impact);
 
 }  // namespace ownerguard

@@ -1,11 +1,10 @@
-#include "server/offline/impact_output.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>
 
 #include "base/text.h"
+#include "server/offline/impact.h"
 
 namespace ownerguard {
 namespace {
@@ -97,7 +96,8 @@ void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchec
   report.list("volumes");
   for (const Impact::Volume& volume : impact.volumes) {
     const Json isLost = volume.losesData() ? Json(volume.losesData() == true) : Json();
-    report.item(subjectOf(impact.nodes[volume.node]).json({{"volume", volume.name}, {"reclaimPolicy", volume.reclaimPolicy}, {"dataLost", isLost}}));
+    report.item(subjectOf(impact.nodes[volume.node])
+                    .json({{"volume", volume.name}, {"reclaimPolicy", volume.reclaimPolicy}, {"dataLost", isLost}}));
   }
   report.finish(unchecked);
 }

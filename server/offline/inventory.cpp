@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace ownerguard {
@@ -108,10 +110,7 @@ ObjectAnswer Inventory::findOne(const ObjectQuery& query) {
 
 std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& queries) {
   std::vector<ObjectAnswer> answers;
-  answers.reserve(queries.size());
-  for (const ObjectQuery& query : queries) {
-    answers.push_back(findOne(query));
-  }
+  std::ranges::transform(queries, std::back_inserter(answers), std::bind_front(&Inventory::findOne, this));
   return answers;
 }
 

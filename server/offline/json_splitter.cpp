@@ -1,8 +1,7 @@
-#include "server/offline/json_splitter.h"
-
 #include <fmt/format.h>
 
 #include "base/input_error.h"
+#include "server/offline/manifest.h"
 
 namespace ownerguard {
 namespace {

@@ -1,6 +1,8 @@
 #include "server/offline/known_kinds.h"
 
 #include <algorithm>
+#include <array>
+#include <sstream>
 
 #include "base/text.h"
 
@@ -15,97 +17,43 @@ std::string guessPlural(const std::string& kind) {
   return singular + (singular.ends_with("ts") ? "" : singular.ends_with('s') ? "es" : "s");
 }
 
-const std::vector<std::string> kStatusless{"ConfigMap",
-                                           "Endpoints",
-                                           "Event",
-                                           "LimitRange",
-                                           "PodTemplate",
-                                           "Secret",
-                                           "ServiceAccount",
-                                           "ControllerRevision",
-                                           "MutatingWebhookConfiguration",
-                                           "ValidatingAdmissionPolicyBinding",
-                                           "ValidatingWebhookConfiguration",
-                                           "IngressClass",
-                                           "NetworkPolicy",
-                                           "RuntimeClass",
-                                           "ClusterRole",
-                                           "ClusterRoleBinding",
-                                           "Role",
-                                           "RoleBinding",
-                                           "PriorityClass",
-                                           "CSIDriver",
-                                           "CSINode",
-                                           "StorageClass"};
+// Kubernetes' common kinds. `version` is the only one that 1.30 and later serve, or "" where there are several.
+struct Family {
+  const char* group;
+  const char* version;
+  bool namespaced;
+  bool hasStatus;
+  const char* kinds;  // Each followed by its short names.
+};
 
-// `version` is the only one that Kubernetes 1.30 and later serve, or "" where there are several.
-KnownKind namespaced(const char* group, const std::string& version, const std::string& kind,
-                     std::vector<std::string> shortNames = {}) {
-  return {{group, kind},
-          version.empty() ? std::vector<std::string>() : std::vector{version},
-          true,
-          !matchesAny(kStatusless, kind),
-          guessPlural(kind),
-          std::move(shortNames)};
-}
-
-KnownKind clusterScoped(const char* group, const std::string& version, const std::string& kind,
-                        std::vector<std::string> shortNames = {}) {
-  KnownKind known = namespaced(group, version, kind, std::move(shortNames));
-  known.namespaced = false;
-  return known;
-}
-
-std::vector<KnownKind> commonKinds() {
-  return {
-      namespaced("", "v1", "ConfigMap", {"cm"}),
-      namespaced("", "v1", "Endpoints", {"ep"}),
-      namespaced("", "v1", "Event", {"ev"}),
-      namespaced("", "v1", "LimitRange", {"limits"}),
-      clusterScoped("", "v1", "Namespace", {"ns"}),
-      clusterScoped("", "v1", "Node", {"no"}),
-      clusterScoped("", "v1", "PersistentVolume", {"pv"}),
-      namespaced("", "v1", "PersistentVolumeClaim", {"pvc"}),
-      namespaced("", "v1", "Pod", {"po"}),
-      namespaced("", "v1", "PodTemplate"),
-      namespaced("", "v1", "ReplicationController", {"rc"}),
-      namespaced("", "v1", "ResourceQuota", {"quota"}),
-      namespaced("", "v1", "Secret"),
-      namespaced("", "v1", "Service", {"svc"}),
-      namespaced("", "v1", "ServiceAccount", {"sa"}),
-      namespaced("apps", "v1", "ControllerRevision"),
-      namespaced("apps", "v1", "DaemonSet", {"ds"}),
-      namespaced("apps", "v1", "Deployment", {"deploy"}),
-      namespaced("apps", "v1", "ReplicaSet", {"rs"}),
-      namespaced("apps", "v1", "StatefulSet", {"sts"}),
-      namespaced("batch", "v1", "CronJob", {"cj"}),
-      namespaced("batch", "v1", "Job"),
-      clusterScoped("admissionregistration.k8s.io", "", "MutatingWebhookConfiguration"),
-      clusterScoped("admissionregistration.k8s.io", "", "ValidatingAdmissionPolicy"),
-      clusterScoped("admissionregistration.k8s.io", "", "ValidatingAdmissionPolicyBinding"),
-      clusterScoped("admissionregistration.k8s.io", "", "ValidatingWebhookConfiguration"),
-      clusterScoped("apiextensions.k8s.io", "v1", "CustomResourceDefinition", {"crd", "crds"}),
-      clusterScoped("apiregistration.k8s.io", "v1", "APIService"),
-      namespaced("autoscaling", "", "HorizontalPodAutoscaler", {"hpa"}),
-      clusterScoped("certificates.k8s.io", "v1", "CertificateSigningRequest", {"csr"}),
-      clusterScoped("flowcontrol.apiserver.k8s.io", "", "FlowSchema"),
-      clusterScoped("flowcontrol.apiserver.k8s.io", "", "PriorityLevelConfiguration"),
-      namespaced("networking.k8s.io", "v1", "Ingress", {"ing"}),
-      clusterScoped("networking.k8s.io", "v1", "IngressClass"),
-      namespaced("networking.k8s.io", "v1", "NetworkPolicy", {"netpol"}),
-      clusterScoped("node.k8s.io", "v1", "RuntimeClass"),
-      namespaced("policy", "v1", "PodDisruptionBudget", {"pdb"}),
-      clusterScoped("rbac.authorization.k8s.io", "v1", "ClusterRole"),
-      clusterScoped("rbac.authorization.k8s.io", "v1", "ClusterRoleBinding"),
-      namespaced("rbac.authorization.k8s.io", "v1", "Role"),
-      namespaced("rbac.authorization.k8s.io", "v1", "RoleBinding"),
-      clusterScoped("scheduling.k8s.io", "v1", "PriorityClass", {"pc"}),
-      clusterScoped("storage.k8s.io", "v1", "CSIDriver"),
-      clusterScoped("storage.k8s.io", "v1", "CSINode"),
-      clusterScoped("storage.k8s.io", "v1", "StorageClass", {"sc"}),
-      clusterScoped("storage.k8s.io", "v1", "VolumeAttachment"),
-  };
-}
+constexpr std::array kFamilies{
+    Family{"", "v1", true, false,
+           "ConfigMap cm Endpoints ep Event ev LimitRange limits PodTemplate Secret ServiceAccount sa"},
+    Family{"", "v1", true, true,
+           "PersistentVolumeClaim pvc Pod po ReplicationController rc ResourceQuota quota Service svc"},
+    Family{"", "v1", false, true, "Namespace ns Node no PersistentVolume pv"},
+    Family{"apps", "v1", true, false, "ControllerRevision"},
+    Family{"apps", "v1", true, true, "DaemonSet ds Deployment deploy ReplicaSet rs StatefulSet sts"},
+    Family{"batch", "v1", true, true, "CronJob cj Job"},
+    Family{"admissionregistration.k8s.io", "", false, false,
+           "MutatingWebhookConfiguration ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration"},
+    Family{"admissionregistration.k8s.io", "", false, true, "ValidatingAdmissionPolicy"},
+    Family{"apiextensions.k8s.io", "v1", false, true, "CustomResourceDefinition crd crds"},
+    Family{"apiregistration.k8s.io", "v1", false, true, "APIService"},
+    Family{"autoscaling", "", true, true, "HorizontalPodAutoscaler hpa"},
+    Family{"certificates.k8s.io", "v1", false, true, "CertificateSigningRequest csr"},
+    Family{"flowcontrol.apiserver.k8s.io", "", false, true, "FlowSchema PriorityLevelConfiguration"},
+    Family{"networking.k8s.io", "v1", true, true, "Ingress ing"},
+    Family{"networking.k8s.io", "v1", false, false, "IngressClass"},
+    Family{"networking.k8s.io", "v1", true, false, "NetworkPolicy netpol"},
+    Family{"node.k8s.io", "v1", false, false, "RuntimeClass"},
+    Family{"policy", "v1", true, true, "PodDisruptionBudget pdb"},
+    Family{"rbac.authorization.k8s.io", "v1", false, false, "ClusterRole ClusterRoleBinding"},
+    Family{"rbac.authorization.k8s.io", "v1", true, false, "Role RoleBinding"},
+    Family{"scheduling.k8s.io", "v1", false, false, "PriorityClass pc"},
+    Family{"storage.k8s.io", "v1", false, false, "CSIDriver CSINode StorageClass sc"},
+    Family{"storage.k8s.io", "v1", false, true, "VolumeAttachment"},
+};
 
 }  // namespace
 
@@ -142,7 +90,22 @@ std::optional<KnownKind> definedKind(const Manifest& manifest) {
   return kind;
 }
 
-KnownKinds::KnownKinds() : kinds_(commonKinds()) {}
+KnownKinds::KnownKinds() {
+  for (const auto& [group, version, namespaced, hasStatus, kinds] : kFamilies) {
+    std::istringstream words(kinds);
+    for (std::string word; words >> word;) {
+      if (word == lowerCase(word)) {
+        kinds_.back().shortNames.push_back(word);
+      } else {
+        kinds_.push_back({{group, word},
+                          std::vector<std::string>(*version == '\0' ? 0 : 1, version),
+                          namespaced,
+                          hasStatus,
+                          guessPlural(word)});
+      }
+    }
+  }
+}
 
 void KnownKinds::learnFrom(const Manifest& manifest, bool isStored) {
   if (auto defined = definedKind(manifest)) {

@@ -1,12 +1,11 @@
 #include "server/offline/live_cluster.h"
 
-
 #include <algorithm>
 #include <csignal>
 #include <set>
 
-#include "base/text.h"
 #include "base/json.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {
@@ -57,8 +56,38 @@ ApiResponse LiveCluster::setOwners(const Write& stored, const Owners& owners) {
   if (resource.answer.presence != Presence::present || version.empty()) {
     return {.failure = "the object cannot be patched conditionally"};
   }
-  const Json patch{{"metadata", {{"resourceVersion", version}, {"ownerReferences", owners.empty() ? Json() : Json(owners)}}}};
-  return send({resource.collection(stored.ns) + '/' + urlEncode(stored.name) + "?fieldManager=ownerguard", textOf(patch), "PATCH"});
+  const Json patch{
+      {"metadata", {{"resourceVersion", version}, {"ownerReferences", owners.empty() ? Json() : Json(owners)}}}};
+  return send({resource.collection(stored.ns) + '/' + urlEncode(stored.name) + "?fieldManager=ownerguard",
+               textOf(patch), "PATCH"});
+}
+
+void LiveCluster::sweep(std::vector<ApiResource> resources, const Sweep& options, const ManifestVisitor& visit,
+                        std::vector<Unchecked>& unchecked) {
+  const auto& [ns, needsWholeObjects, progress] = options;
+  // Events are many, expire by themselves, and the garbage collector ignores them.
+  std::erase_if(resources, [&](const ApiResource& resource) {
+    return (!ns.empty() && !resource.answer.namespaced) ||
+           (resource.kind == "Event" &&
+            (resource.apiVersion == "v1" || resource.apiVersion.starts_with("events.k8s.io/")));
+  });
+  std::size_t done = 0;
+  std::size_t failed = 0;
+  std::size_t objects = 0;
+  for (const ApiResource& resource : resources) {
+    const std::string failure = list(resource, ns, !needsWholeObjects(resource), [&](const Manifest& manifest) {
+      visit(manifest);
+      progress(done, resources.size(), ++objects);
+    });
+    if (!failure.empty()) {
+      ++failed;
+      unchecked.push_back({resource.apiVersion + ' ' + resource.kind, failure});
+    }
+    progress(++done, resources.size(), objects);
+  }
+  if (failed == resources.size()) {
+    throw InputError("nothing could be listed" + (unchecked.empty() ? "" : ": " + unchecked.back().why));
+  }
 }
 
 }  // namespace ownerguard

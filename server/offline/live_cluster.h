@@ -4,14 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "server/offline/known_kinds.h"
 #include "server/kube/client.h"
 #include "server/lookup/cluster_lookup.h"
+#include "server/offline/known_kinds.h"
 #include "server/offline/report.h"
 
 namespace ownerguard {
 
-// A cluster as a command sees it: with a minute for each request, and one view of the served kinds throughout. For one thread.
+// A cluster as a command sees it: with a minute for each request, and one view of the served kinds throughout. For one
+// thread.
 class LiveCluster : public Lookup {
  public:
   // Throws InputError where the API server does not answer, or does not accept the credentials.
@@ -29,6 +30,14 @@ class LiveCluster : public Lookup {
   // Lists in pages. Returns why the list is incomplete, or "".
   std::string list(const ApiResource& resource, const std::string& ns, bool metadataOnly, const ManifestVisitor& visit);
 
+  struct Sweep {
+    std::string ns;  // Empty for the whole cluster.
+    std::function<bool(const ApiResource&)> needsWholeObjects;
+    std::function<void(std::size_t done, std::size_t total, std::size_t objects)> progress;
+  };
+  // Lists them all. Kinds that cannot be listed are added to `unchecked`. Throws InputError if that is all of them.
+  void sweep(std::vector<ApiResource> resources, const Sweep& options, const ManifestVisitor& visit,
+             std::vector<Unchecked>& unchecked);
   // Fails if the object has changed since it had this version.
   ApiResponse setOwners(const Write& stored, const Owners& owners);
 

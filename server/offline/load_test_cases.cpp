@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "policies/settings_file.h"
+#include "policies/settings.h"
 #include "server/offline/test_case.h"
 
 namespace ownerguard {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include "base/files.h"
 #include "base/text.h"
-#include "server/offline/json_splitter.h"
-#include "base/read_file.h"
 #include "policies/model/documents.h"
+#include "server/offline/manifest.h"
 
 namespace ownerguard {
 namespace {

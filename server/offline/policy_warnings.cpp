@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "policies/dead_rules.h"
 #include "base/text.h"
+#include "policies/dead_rules.h"
 #include "server/offline/inventory.h"
 
 namespace ownerguard {

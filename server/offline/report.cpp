@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
 #include "base/environment.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {

@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "base/json.h"
 #include "policies/model/evidence.h"
 #include "policies/model/finding.h"
 #include "policies/model/write.h"
-#include "base/json.h"
 
 // What the commands print, as text and as JSON.
 namespace ownerguard {
@@ -60,7 +60,6 @@ void printUnchecked(std::ostream& out, const std::vector<Unchecked>& unchecked);
 std::string countFindings(const std::vector<Reported>& findings);
 // 1 where something in `deny` mode stands, else 0.
 int exitCodeFor(const std::vector<Reported>& findings);
-
 
 // A JSON object of lists of objects, written an item a line as it goes.
 class JsonReport {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "certs/bundle.h"
-#include "base/clock.h"
 
 namespace ownerguard {
 

@@ -43,7 +43,8 @@ CertificateSecret::Outcome CertificateSecret::sync(const std::function<bool(cons
 }
 
 CertificateSecret::Outcome CertificateSecret::store(const certs::Keyring& keyring, std::string_view version) {
-  const Json patch{{"metadata", {{"resourceVersion", version}, {"annotations", {{kRotateAnnotation, nullptr}}}}}, {"data", keyringPatch(keyring)}};
+  const Json patch{{"metadata", {{"resourceVersion", version}, {"annotations", {{kRotateAnnotation, nullptr}}}}},
+                   {"data", keyringPatch(keyring)}};
   const ApiResponse response = api_.sendOne({path_ + "?fieldManager=ownerguard", textOf(patch), "PATCH"});
   if (response.ok()) {
     keyring_ = keyring;

@@ -9,7 +9,6 @@
 #include "base/input_error.h"
 #include "base/text.h"
 #include "server/registration/configurations.h"
-#include "base/base64.h"
 
 namespace ownerguard {
 namespace {
@@ -107,7 +106,7 @@ std::string storedCas(Value webhooks) {
 }  // namespace
 
 bool ConfigurationPatcher::leads(Value stored, Value record, const std::string& digest, const Wanted& wanted,
-                                Instant now) {
+                                 Instant now) {
   if (std::exchange(digest_, digest) != digest) {
     lastSeenStored_ = Instant();
   }

@@ -1,12 +1,11 @@
 #include "server/registration/configurations.h"
 
-
 #include <map>
 #include <set>
 
-#include "server/registration/match_conditions.h"
-#include "base/base64.h"
 #include "base/json.h"
+#include "base/text.h"
+#include "server/registration/match_conditions.h"
 
 namespace ownerguard {
 namespace {

@@ -70,7 +70,8 @@ bool InstallationSync::isTrusted(const certs::Bundle& bundle, Clock::duration du
 
 void InstallationSync::run(const std::stop_token& stop) {
   for (Clock::duration pause = kShortestPause; !stop.stop_requested();) {
-    for (const auto step : {&InstallationSync::syncSecret, &InstallationSync::syncConfigurations, &InstallationSync::checkThatWeAreCalled}) {
+    for (const auto step : {&InstallationSync::syncSecret, &InstallationSync::syncConfigurations,
+                            &InstallationSync::checkThatWeAreCalled}) {
       try {
         if (!stop.stop_requested()) {
           (this->*step)();

@@ -2,16 +2,14 @@
 
 #include <array>
 #include <condition_variable>
-#include <functional>
 #include <map>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <thread>
 
+#include "server/registration/certificate_secret.h"
 #include "server/registration/configuration_patcher.h"
 #include "server/registration/configurations.h"
-#include "server/registration/certificate_secret.h"
 #include "server/telemetry/metrics.h"
 
 namespace ownerguard {

@@ -2,16 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "server/registration/policy_conditions.h"
+#include "server/registration/match_conditions.h"
 
 namespace ownerguard {
 namespace {
 
-using cel::allOf;
-using cel::anyOf;
-using cel::Expression;
-using cel::isAmong;
-using cel::negation;
+using namespace cel;
 
 // On the main resource `request.subResource` is an error, not an empty string.
 const Expression kIsStatus = R"(request.?subResource.orValue("") == "status")";
@@ -20,8 +16,7 @@ const Expression kVersion = R"(object.?metadata.?resourceVersion.orValue(""))";
 const Expression kOldVersion = R"(oldObject.?metadata.?resourceVersion.orValue(""))";
 
 Expression changesStatus() {
-  return allOf(
-      {anyOf({kIsStatus, negation(isAmong("request.kind.group", builtInGroups()))}), cel::changed({"status"})});
+  return allOf({anyOf({kIsStatus, negation(isAmong("request.kind.group", builtInGroups()))}), changed({"status"})});
 }
 
 // The twin of Scope::contains, less what the webhook's rules and namespace selector say.
@@ -35,12 +30,12 @@ Expression isInScope(const Scope& scope) {
   const Exemption writers = scope.allExemptWriters();
   return negation(anyOf({
       isAmong(kGroupKind, kinds),
-      cel::matchesPattern(kUserExpression, writers.users),
-      fmt::format("request.?userInfo.?groups.orValue([]).exists(g, {})", cel::matchesPattern("g", writers.groups)),
+      matchesPattern(kUserExpression, writers.users),
+      fmt::format("request.?userInfo.?groups.orValue([]).exists(g, {})", matchesPattern("g", writers.groups)),
       allOf({isAmong(kUserExpression, {std::string(kSharedControllerUser)}), R"(request.operation != "CREATE")"}),
       namespacePatterns.empty() ? "false"
                                 : allOf({R"(request.?namespace.orValue("") != "")",
-                                         cel::matchesPattern(R"(request.?namespace.orValue(""))", namespacePatterns)}),
+                                         matchesPattern(R"(request.?namespace.orValue(""))", namespacePatterns)}),
   }));
 }
 
@@ -82,7 +77,7 @@ Expression matchCondition(const Rulebook& rulebook, Phase phase) {
   // One expression, as the API server evaluates every condition of a webhook but stops early within one. An ordinary
   // write fails the triggers and never reaches the exemptions.
   const Expression restores = (phase == Phase::mutating || rulebook.settings().observe) && rulebook.stripsDeadOwners()
-                                  ? allOf({cel::matchesPattern(kUserExpression, rulebook.settings().restoreUsers),
+                                  ? allOf({matchesPattern(kUserExpression, rulebook.settings().restoreUsers),
                                            triggerCondition(Trigger::ownersChanged)})
                                   : "false";
   return allOf({anyOf({builtInCondition(rulebook, phase), restores, policyCondition(rulebook, phase)}),

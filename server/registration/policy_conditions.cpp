@@ -1,5 +1,3 @@
-#include "server/registration/policy_conditions.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,10 +8,7 @@
 namespace ownerguard {
 namespace {
 
-using cel::allOf;
-using cel::anyOf;
-using cel::Expression;
-using cel::isAmong;
+using namespace cel;
 using Keys = std::vector<std::string>;
 
 // CEL's parser takes 100,000 characters.
@@ -26,15 +21,15 @@ constexpr int kMaxSearchedOwners = 64;
 Expression mayMatch(const Match& match, const Expression& root) {
   std::vector<Expression> terms;
   for (const Selector::Requirement& requirement : match.selector.requirements) {
-    const Expression label = cel::field(root, {"metadata", "labels", requirement.key});
+    const Expression label = field(root, {"metadata", "labels", requirement.key});
     const Expression met = requirement.values.empty() ? label + " != null" : isAmong(label, requirement.values);
-    terms.push_back(requirement.negated ? cel::negation(met) : met);
+    terms.push_back(requirement.negated ? negation(met) : met);
   }
   for (const Predicate& predicate : match.when) {
     if (!predicate.path().isOnlyKeys() || predicate.subject.hasDefault()) {
       continue;
     }
-    const Expression value = cel::field(root, predicate.path().leadingKeys());
+    const Expression value = field(root, predicate.path().leadingKeys());
     std::vector<std::string> words;
     for (const Operand& operand : predicate.operands) {
       if (operand.paths.empty() && operand.literal && operand.literal->isPlainWord()) {
@@ -49,10 +44,10 @@ Expression mayMatch(const Match& match, const Expression& root) {
     }
   }
   if (!match.namespaces.empty()) {
-    terms.push_back(cel::matchesPattern(R"(request.?namespace.orValue(""))", match.namespaces));
+    terms.push_back(matchesPattern(R"(request.?namespace.orValue(""))", match.namespaces));
   }
   if (!match.users.empty()) {
-    terms.push_back(cel::matchesPattern(kUserExpression, match.users));
+    terms.push_back(matchesPattern(kUserExpression, match.users));
   }
   return allOf(terms);
 }
@@ -75,7 +70,7 @@ std::vector<Keys> fieldsRead(const Match& match) {
 
 Expression mayStartToMatch(const std::vector<Keys>& fields) {
   std::vector<Expression> terms{"oldObject == null"};
-  std::ranges::transform(fields, std::back_inserter(terms), cel::changed);
+  std::ranges::transform(fields, std::back_inserter(terms), changed);
   return anyOf(terms);
 }
 
@@ -90,7 +85,7 @@ Expression hasOwner(const Expression& test) { return fmt::format("{}.exists(o, {
 // What a clause needs of a matching object's owners.
 Expression ownersTest(const Need& need) {
   if (need.withoutController) {
-    return cel::negation(hasOwner(kIsController));
+    return negation(hasOwner(kIsController));
   }
   std::vector<Expression> tests;
   std::ranges::transform(need.withOwner, std::back_inserter(tests), [](const Need::Owner& owner) {
@@ -105,11 +100,10 @@ Expression withSearchLimit(const Expression& state) {
 
 // Shared by many rules, as it does not tell one label from another.
 std::vector<Expression> coarseTerms(const Expression& onAnyWrite, std::vector<Keys> fields) {
-  std::vector<Expression> terms{"oldObject == null", triggerCondition(Trigger::ownersChanged),
-                                onAnyWrite};
+  std::vector<Expression> terms{"oldObject == null", triggerCondition(Trigger::ownersChanged), onAnyWrite};
   for (Keys& keys : fields) {
     keys.resize(std::min<std::size_t>(keys.size(), keys.front() == "metadata" ? 2 : 1));
-    terms.push_back(cel::changed(keys));
+    terms.push_back(changed(keys));
   }
   return terms;
 }
@@ -153,11 +147,14 @@ Expression policyCondition(const Rulebook& rulebook, Phase phase) {
         continue;
       }
       // While observing, it is the validating phase that reports what would have been repaired.
-      const bool onAnyWrite = repairs && need.repairsOnAnyWrite && (phase == Phase::mutating || rulebook.settings().observe);
+      const bool onAnyWrite =
+          repairs && need.repairsOnAnyWrite && (phase == Phase::mutating || rulebook.settings().observe);
       const std::vector<Keys> fields = fieldsRead(rule.match);
       const Expression owners = withSearchLimit(ownersTest(need));
-      const Expression ownersChanged = need.on == Need::Write::matchChanges ? "false" : triggerCondition(Trigger::ownersChanged);
-      Expression precise = allOf({isOfKinds(rule.match.kinds), mayMatch(rule.match, "object"), owners, onAnyWrite ? "true" : anyOf({mayStartToMatch(fields), ownersChanged})});
+      const Expression ownersChanged =
+          need.on == Need::Write::matchChanges ? "false" : triggerCondition(Trigger::ownersChanged);
+      Expression precise = allOf({isOfKinds(rule.match.kinds), mayMatch(rule.match, "object"), owners,
+                                  onAnyWrite ? "true" : anyOf({mayStartToMatch(fields), ownersChanged})});
       spent += precise.size();
       if (spent <= kPreciseBudget) {
         terms.push_back(std::move(precise));

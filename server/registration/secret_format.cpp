@@ -1,9 +1,8 @@
 #include "server/registration/secret_format.h"
 
-
 #include <algorithm>
 
-#include "base/base64.h"
+#include "base/text.h"
 
 namespace ownerguard {
 namespace {
@@ -28,7 +27,8 @@ bool isOursToWrite(Value data) {
 Json keyringPatch(const certs::Keyring& keyring) {
   Json data{{"format", encodeBase64(kFormat)}};
   for (const auto& [prefix, bundle] : {std::pair{std::string(), keyring.current}, {"next.", keyring.next}}) {
-    for (const auto& [key, pem] : {std::pair{"tls.crt", bundle.certificate}, {"tls.key", bundle.key}, {"ca.crt", bundle.ca}}) {
+    for (const auto& [key, pem] :
+         {std::pair{"tls.crt", bundle.certificate}, {"tls.key", bundle.key}, {"ca.crt", bundle.ca}}) {
       data[prefix + key] = pem.empty() ? Json() : Json(encodeBase64(pem));
     }
   }

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <string>
-
-#include "certs/rotation.h"
 #include "base/json.h"
+#include "certs/rotation.h"
 
 // A keyring as the `data` of a Secret. Format 1 has the keys `format`, tls.crt, tls.key and ca.crt, and during a
 // rotation the last three again with the prefix `next.`.

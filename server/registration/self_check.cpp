@@ -11,8 +11,10 @@ namespace ownerguard {
 
 ProbeResult sendProbe(Api& api, const std::string& ns, const std::string& value) {
   // An Event is the one thing that ownerguard may create.
-  const Json event{{"metadata", {{"name", "ownerguard-probe"}, {"labels", {{kProbeLabel, value}}}}}, {"involvedObject", {{"namespace", ns}}}};
-  const ApiResponse response = api.sendOne({"/api/v1/namespaces/" + urlEncode(ns) + "/events?dryRun=All", textOf(event), "POST"});
+  const Json event{{"metadata", {{"name", "ownerguard-probe"}, {"labels", {{kProbeLabel, value}}}}},
+                   {"involvedObject", {{"namespace", ns}}}};
+  const ApiResponse response =
+      api.sendOne({"/api/v1/namespaces/" + urlEncode(ns) + "/events?dryRun=All", textOf(event), "POST"});
   // A webhook that fails closed makes it a 500.
   ProbeResult result{.failure = response.failure, .wasTried = response.ok() || response.status == 500};
   for (const Phase phase : {Phase::mutating, Phase::validating}) {

@@ -3,8 +3,8 @@
 #include <array>
 #include <string>
 
-#include "server/registration/configurations.h"
 #include "server/kube/api.h"
+#include "server/registration/configurations.h"
 
 namespace ownerguard {
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "server/registration/configurations.h"
 #include "server/kube/api.h"
+#include "server/registration/configurations.h"
 
 namespace ownerguard {
 

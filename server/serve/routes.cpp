@@ -36,7 +36,9 @@ std::unique_ptr<Listener> listenForReviews(const Address& address, ReviewHandler
   };
   auto listener = std::make_unique<Listener>(address, Listener::Options{.secure = true, .onRefusal = onRefusal});
   for (const Phase phase : {Phase::mutating, Phase::validating}) {
-    const auto judge = [phase, &handler](const HttpRequest& request) { return handler.answer(phase, request.body, request.arrived, request.timeout); };
+    const auto judge = [phase, &handler](const HttpRequest& request) {
+      return handler.answer(phase, request.body, request.arrived, request.timeout);
+    };
     const auto probe = [phase](const HttpRequest& request) { return answerProbe(phase, request.body); };
     listener->post(phase == Phase::mutating ? "/mutate" : "/validate", answering(phase, metrics, judge));
     listener->post("/probe/" + std::string(nameOf(phase)), answering(phase, metrics, probe));
@@ -44,11 +46,14 @@ std::unique_ptr<Listener> listenForReviews(const Address& address, ReviewHandler
   return listener;
 }
 
-std::unique_ptr<Listener> listenForProbes(const Address& address, const std::atomic<bool>& isReady, const Metrics& metrics) {
-  auto listener = std::make_unique<Listener>(address, Listener::Options{.limits = {.bodyBytes = 0, .connections = 256}});
+std::unique_ptr<Listener> listenForProbes(const Address& address, const std::atomic<bool>& isReady,
+                                          const Metrics& metrics) {
+  auto listener =
+      std::make_unique<Listener>(address, Listener::Options{.limits = {.bodyBytes = 0, .connections = 256}});
   listener->get("/healthz", [] { return HttpResponse{200, "ok\n"}; });
   listener->get("/readyz", [&] { return isReady ? HttpResponse{200, "ok\n"} : HttpResponse{503, "not ready\n"}; });
-  listener->get("/metrics", [&] { return HttpResponse{200, metrics.text(), "text/plain; version=0.0.4; charset=utf-8"}; });
+  listener->get("/metrics",
+                [&] { return HttpResponse{200, metrics.text(), "text/plain; version=0.0.4; charset=utf-8"}; });
   return listener;
 }
 

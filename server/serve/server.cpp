@@ -1,17 +1,19 @@
+#include "server/serve/server.h"
+
 #include <algorithm>
 #include <iostream>
 
-#include "certs/directory.h"
+#include "base/files.h"
 #include "base/text.h"
-#include "server/offline/policy_warnings.h"
+#include "certs/directory.h"
 #include "server/config/reloader.h"
 #include "server/http/certificate_feed.h"
 #include "server/kube/client.h"
+#include "server/offline/policy_warnings.h"
 #include "server/registration/self_registration.h"
-#include "server/telemetry/log.h"
 #include "server/serve/process.h"
-#include "server/serve/server.h"
 #include "server/serve/routes.h"
+#include "server/telemetry/log.h"
 
 namespace ownerguard {
 namespace {
@@ -20,7 +22,6 @@ using namespace std::chrono_literals;
 
 // For an API server to act on a changed webhook configuration.
 constexpr Clock::duration kPropagation = 1s;
-
 
 std::string describePolicies(const Rulebook& rulebook) {
   std::vector<std::string> names;
@@ -49,8 +50,7 @@ class Server {
       registration_ = std::make_unique<SelfRegistration>(
           *client_, Endpoint{.url = "https://" + own.text(), .failurePolicy = "Fail", .timeoutSeconds = 10});
     } else if (plan_.sync) {
-      sync_ = std::make_unique<InstallationSync>(*client_, *plan_.sync, *rulebook,
-                                         metrics_);
+      sync_ = std::make_unique<InstallationSync>(*client_, *plan_.sync, *rulebook, metrics_);
     }
   }
 
@@ -93,7 +93,7 @@ class Server {
   // Whatever is wrong with the files now stops start-up. Later it is ignored.
   CertificateFeed::Source certificateSource() {
     const auto readClientCa = [path = plan_.clientCa] {
-      std::string pem = path.empty() ? "" : certs::readPem(path);
+      std::string pem = path.empty() ? "" : readFile(path).text;
       if (!path.empty() && certs::describe(pem).empty()) {
         throw InputError("--client-ca: " + path + " holds no PEM certificate, or is cut off");
       }
@@ -212,7 +212,8 @@ class Server {
 
 }  // namespace
 
-void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration, ReviewHandler::Observer observer) {
+void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration,
+               ReviewHandler::Observer observer) {
   Server(std::move(plan), std::move(settings), configuration, std::move(observer)).run();
 }
 

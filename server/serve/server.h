@@ -20,8 +20,8 @@ struct ServePlan {
   std::optional<InstallationSync::Options> sync{};
 };
 
-
 // Serves until a signal comes. `configuration` is what `settings` led to. Throws InputError.
-void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration, ReviewHandler::Observer observer);
+void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration,
+               ReviewHandler::Observer observer);
 
 }  // namespace ownerguard

@@ -8,7 +8,7 @@
 #include <climits>
 #include <utility>
 
-#include "base/clock.h"
+#include "base/time.h"
 
 namespace ownerguard {
 

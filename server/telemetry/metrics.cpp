@@ -6,8 +6,6 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-#include <array>
-
 namespace ownerguard {
 
 struct Metrics::Families {
@@ -88,19 +86,24 @@ void Metrics::countReview(std::string_view phase, bool isDenied, Clock::duration
 
 void Metrics::countMalformedReview(std::string_view phase) { families_->in(phase).malformed.Increment(); }
 
-void Metrics::countFinding(const std::string& rule, std::string_view mode) { families_->findings.Add({{"rule", rule}, {"mode", std::string(mode)}}).Increment(); }
+void Metrics::countFinding(const std::string& rule, std::string_view mode) {
+  families_->findings.Add({{"rule", rule}, {"mode", std::string(mode)}}).Increment();
+}
 
 void Metrics::countRepair(const std::string& rule) { families_->repairs.Add({{"rule", rule}}).Increment(); }
 
 void Metrics::countLookups(std::size_t present, std::size_t absent, std::size_t unknown) {
-  for (const auto& [counter, count] : {std::pair{&families_->present, present}, {&families_->absent, absent}, {&families_->unknown, unknown}}) {
+  for (const auto& [counter, count] :
+       {std::pair{&families_->present, present}, {&families_->absent, absent}, {&families_->unknown, unknown}}) {
     if (count > 0) {
       counter->Increment(static_cast<double>(count));
     }
   }
 }
 
-void Metrics::countRefusals(const std::string& reason, std::size_t count) { families_->refusals.Add({{"reason", reason}}).Increment(static_cast<double>(count)); }
+void Metrics::countRefusals(const std::string& reason, std::size_t count) {
+  families_->refusals.Add({{"reason", reason}}).Increment(static_cast<double>(count));
+}
 
 void Metrics::countReload(const std::string& what, bool succeeded) {
   families_->reloads.Add({{"what", what}, {"result", succeeded ? "success" : "failure"}}).Increment();

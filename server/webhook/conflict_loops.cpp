@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "policies/model/managed_fields.h"
 #include "base/text.h"
+#include "policies/model/managed_fields.h"
 
 namespace ownerguard {
 namespace {

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "policies/engine.h"
-#include "base/clock.h"
 #include "base/lru_table.h"
+#include "base/time.h"
+#include "policies/engine.h"
 
 namespace ownerguard {
 

@@ -3,9 +3,9 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "server/telemetry/log.h"
-#include "base/json.h"
 
 namespace ownerguard {
 namespace {
@@ -18,11 +18,23 @@ ApiRequest eventRequest(const Write& write, const std::string& reason, const std
   const std::string name =
       fmt::format("{}.{}.{}", lowerCase(reason), write.uid(), now.time_since_epoch() / std::chrono::minutes(10));
   const std::string time = fmt::format("{:%FT%TZ}", now);
-  const Json object{{"apiVersion", write.apiVersion()}, {"kind", write.kind.kind}, {"namespace", write.ns}, {"name", write.name}, {"uid", write.uid()}};
-  const Json event{{"metadata", {{"name", name}}}, {"type", "Warning"}, {"reason", reason}, {"message", message}, {"involvedObject", object}, {"count", 1},
-                   {"source", {{"component", "ownerguard"}}}, {"firstTimestamp", time}, {"lastTimestamp", time}};
+  const Json object{{"apiVersion", write.apiVersion()},
+                    {"kind", write.kind.kind},
+                    {"namespace", write.ns},
+                    {"name", write.name},
+                    {"uid", write.uid()}};
+  const Json event{{"metadata", {{"name", name}}},
+                   {"type", "Warning"},
+                   {"reason", reason},
+                   {"message", message},
+                   {"involvedObject", object},
+                   {"count", 1},
+                   {"source", {{"component", "ownerguard"}}},
+                   {"firstTimestamp", time},
+                   {"lastTimestamp", time}};
   // kubectl describe looks for a cluster-scoped object's Events in every namespace; by convention they go to default.
-  return {"/api/v1/namespaces/" + urlEncode(write.ns.empty() ? "default" : write.ns) + "/events", textOf(event), "POST"};
+  return {"/api/v1/namespaces/" + urlEncode(write.ns.empty() ? "default" : write.ns) + "/events", textOf(event),
+          "POST"};
 }
 
 }  // namespace

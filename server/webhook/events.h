@@ -6,9 +6,9 @@
 #include <string>
 #include <thread>
 
+#include "base/token_bucket.h"
 #include "policies/model/write.h"
 #include "server/kube/api.h"
-#include "base/token_bucket.h"
 
 namespace ownerguard {
 

@@ -1,8 +1,8 @@
 #include "server/webhook/handler.h"
 
 #include "base/text.h"
-#include "server/webhook/response.h"
 #include "server/telemetry/log.h"
+#include "server/webhook/review.h"
 
 namespace ownerguard {
 namespace {

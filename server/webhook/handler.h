@@ -17,7 +17,11 @@ class ReviewHandler {
   using Observer = std::function<void(const Write&, const Verdict&)>;
 
   ReviewHandler(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics, Observer observer = {})
-      : rulebook_(std::move(rulebook)), cluster_(api), metrics_(metrics), observer_(std::move(observer)), events_(api) {}
+      : rulebook_(std::move(rulebook)),
+        cluster_(api),
+        metrics_(metrics),
+        observer_(std::move(observer)),
+        events_(api) {}
 
   // Lookups end in time for the API server's `timeout`. Throws InputError for a malformed review.
   std::string answer(Phase phase, const PaddedText& body, Instant arrived, std::string_view timeout);

@@ -1,11 +1,9 @@
-#include "server/webhook/response.h"
-
 #include <fmt/format.h>
 
 #include <map>
 
 #include "base/text.h"
-#include "base/base64.h"
+#include "server/webhook/review.h"
 
 namespace ownerguard {
 namespace {

@@ -1,10 +1,10 @@
+
 #include "server/webhook/review.h"
 
 #include <algorithm>
 
 #include "base/input_error.h"
-#include "server/webhook/trimmed_review.h"
-#include "base/duration.h"
+#include "base/time.h"
 
 namespace ownerguard {
 namespace {
@@ -59,7 +59,9 @@ Write readWrite(Value request) {
   return write;
 }
 
-bool readsAnyField(const BoundRule& bound) { return bound.rule->clause->need.on != Need::Write::none || !bound.rule->match.when.empty(); }
+bool readsAnyField(const BoundRule& bound) {
+  return bound.rule->clause->need.on != Need::Write::none || !bound.rule->match.when.empty();
+}
 
 Review reviewIn(Document document) {
   Review review{std::move(document)};
@@ -84,7 +86,8 @@ Review readReview(const PaddedText& body, const Rulebook& rulebook, std::size_t 
   if (const auto trimmed = body.view().size() > largestReadWhole ? trimReview(body) : std::nullopt) {
     Review review = readReview(*trimmed);
     // A policy may read any field, but only of the objects that it selects.
-    if (!review.write || std::ranges::none_of(rulebook.rulesFor(review.write->kind).selecting(review.write->subject()), readsAnyField)) {
+    if (!review.write ||
+        std::ranges::none_of(rulebook.rulesFor(review.write->kind).selecting(review.write->subject()), readsAnyField)) {
       return review;
     }
   }

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/padded_text.h"
+#include "policies/engine.h"
 #include "policies/rulebook.h"
 
 namespace ownerguard {
@@ -22,5 +24,13 @@ Review readReview(const PaddedText& body, const Rulebook& rulebook, std::size_t 
 
 // How long lookups may take, given the API server's `?timeout=` (a Go duration, or empty).
 std::chrono::milliseconds lookupBudget(std::string_view timeout);
+
+// The AdmissionReview that answers `review`.
+std::string writeResponse(const Review& review, const Verdict& verdict);
+
+// A review with all but `metadata` and `status` cut out of its objects, which is all that built-in rules read. Skipping
+// JSON costs a fraction of parsing it. Nothing where the text is not JSON of that shape. What is skipped is checked
+// only for its encoding, its strings and its brackets' balance.
+std::optional<std::string> trimReview(const PaddedText& review);
 
 }  // namespace ownerguard

@@ -2,9 +2,9 @@
 
 #include <mutex>
 
-#include "policies/engine.h"
-#include "base/clock.h"
 #include "base/lru_table.h"
+#include "base/time.h"
+#include "policies/engine.h"
 
 namespace ownerguard {
 

@@ -1,8 +1,7 @@
-#include "server/webhook/trimmed_review.h"
-
 #include <simdjson.h>
 
 #include "base/text.h"
+#include "server/webhook/review.h"
 
 namespace ownerguard {
 namespace {

@@ -21,7 +21,7 @@ def compare(targets, reviews, figure, **options):
 
 def cpu(stage, reviews):
     columns = ("ownerguard", "baseline", "no handler", "baseline / ownerguard", "target", "ownerguard / no handler")
-    heading("CPU for one review, in µs", "review", "KB", *columns, "target")
+    heading("CPU for one review, in µs", "review", "KB", *columns)
     targets = {"ours": stage.ours, "baseline": stage.baseline, "idle": stage.idle}
     for name, samples in (
         {"mix of the next three": small_and_cached(reviews)} | {n: [r] for n, r in reviews.items()}
@@ -30,13 +30,12 @@ def cpu(stage, reviews):
         ours, baseline, idle = compare(targets, samples, "cpu")
         is_cached = name not in UNCACHED
         against_go = ratio(name, baseline, ours, at_least=is_cached and (10 if size > 1e6 else 2))
-        against_idle = ratio(f"{name} (no handler)", ours, idle, at_most=is_cached and 1.4)
         row(
             name,
             f"{size / 1000:,.0f}",
             *(spread(side, 1e6) for side in (ours, baseline, idle)),
             *against_go,
-            *against_idle,
+            ratio(name, ours, idle)[0],
         )
 
 

@@ -3,14 +3,13 @@
 import base64
 import contextlib
 import itertools
-import json
 import socket
 import ssl
-import subprocess
 import threading
 
+from chart import CHART, helm, succeeded
+
 from testbed.balancer import balancer
-from testbed.guard import ROOT
 from testbed.kubelet import Kubelet
 from testbed.objects import (
     CONFIG_MAP,
@@ -22,29 +21,14 @@ from testbed.objects import (
     new,
     ref,
 )
-from testbed.processes import free_ports, tool, wait_for
+from testbed.processes import free_ports, wait_for
 
-CHART = ROOT / "charts" / "ownerguard"
 CONFIGURATIONS = [
     new(("admissionregistration.k8s.io/v1", f"{phase}WebhookConfiguration"), "", "ownerguard")
     for phase in ("Mutating", "Validating")
 ]
 QUICK = {"extraArgs": ["--sync-interval=250ms", "--drain=1500ms"], "certificates": {"caOverlap": "2s"}}
 RELEASES = itertools.count()
-
-
-def helm(home, *arguments, values=None):
-    """It inherits no environment, and so finds no kubeconfig unasked."""
-    command = [tool("helm"), *map(str, arguments), *(["--values=-"] if values else [])]
-    environment = {"HOME": str(home)}
-    return subprocess.run(
-        command, input=json.dumps(values), capture_output=True, text=True, env=environment, timeout=180
-    )
-
-
-def succeeded(result):
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 def merged(base, changes):

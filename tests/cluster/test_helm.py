@@ -7,9 +7,10 @@ import subprocess
 import time
 
 import yaml
+from chart import CHART, succeeded
 from expect import passes, refused, unchecked, warns
 from guides import blocks
-from installation import CHART, CONFIGURATIONS, QUICK, merged, orphan, steady_writes, succeeded
+from installation import CONFIGURATIONS, QUICK, merged, orphan, steady_writes
 
 from testbed.guard import ownerguard, sum_of
 from testbed.objects import CONFIG_MAP, DATABASE, NAMESPACE, SECRET, bootstrap_secret, machine, new, ref

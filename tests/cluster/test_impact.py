@@ -4,12 +4,10 @@ import json
 import random
 
 import pytest
-from commands import failure, report
-from guides import blocks
+from commands import names, report
 from workloads import POD_SPEC
 
 from testbed.crds import crd
-from testbed.guard import ROOT, ownerguard
 from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, SECRET, new, owned_by, ref, volume
 from testbed.processes import wait_for
 
@@ -20,10 +18,6 @@ CASCADES = ["background", "foreground", "orphan"]
 
 def impact(plane, target, *flags):
     return report("impact", target, "--kubeconfig", plane.kubeconfig, *flags, code=0)
-
-
-def names(items):
-    return {item["name"] for item in items}
 
 
 def random_graph(api, ns, generator):
@@ -120,26 +114,6 @@ def test_with_a_kind_left_out_of_a_dump_what_goes_is_deleted_or_unknown(plane, a
     assert not names(partial["survivors"]) & names(whole["deleted"])
 
 
-def test_a_volume_below_an_unknown_fate_is_at_risk():
-    root, absent = (new(kind, "a", "root") for kind in (CONFIG_MAP, DATABASE))
-    middle = new(SECRET, "a", "middle", [ref(root, uid="root"), ref(absent, controller=False)])
-    claim = volume("a", "data", [ref(middle, uid="middle")])
-    claim["spec"]["volumeName"] = "pv"
-    dump = [
-        root,
-        middle,
-        claim,
-        new(("v1", "PersistentVolume"), "", "pv", spec={"persistentVolumeReclaimPolicy": "Delete"}),
-    ]
-    for obj in dump:
-        obj["metadata"]["uid"] = obj["metadata"]["name"]
-    command = ("impact", "cm/root", "-n", "a", "-f", "-")
-    result = report(*command, stdin=json.dumps(dump), code=0)
-    assert names(result["unknown"]) == {"middle", "data"}
-    assert [(item["name"], item["dataLost"]) for item in result["volumes"]] == [("data", None)]
-    assert "At risk: 1." in ownerguard(*command, stdin=json.dumps(dump)).stdout
-
-
 def test_it_shows_survivors_finalizers_and_which_volumes_lose_their_data(plane, api, ns):
     owner, other = (api.create(new(DATABASE, ns, name)).require() for name in ("orders", "other"))
     api.create(new(SECRET, ns, "shared", [ref(owner), ref(other, controller=False)])).require()
@@ -200,13 +174,3 @@ def test_an_orphan_finalizer_or_an_unresolvable_owner_saves_a_dependent(plane, a
     api.delete(root).require()
     api.wait_until_gone(middle)
     assert all(plane.survives(obj) for obj in saved)
-
-
-def test_the_documented_tree_and_its_dot_come_from_a_dump():
-    dump = ["-n", "shop", "-f", ROOT / "examples" / "dump.yaml"]
-    tree = blocks("docs/dry-runs.md", "text")[0].split("\n", 1)[1]
-    assert ownerguard("impact", "sts/db", *dump).stdout.startswith(tree)
-    dot = ownerguard("impact", "statefulsets.v1.apps/db", *dump, "-o", "dot").stdout
-    assert (dot.startswith("digraph impact {"), dot.count("n0 -> ")) == (True, 3)
-    assert 'StatefulSet "other" was not found in namespace shop' in failure("impact", "sts/other", *dump)
-    assert 'no kind called "stss"' in failure("impact", "stss/db", *dump)

@@ -5,8 +5,10 @@ import http.client
 import json
 
 import pytest
+from commands import found, report
 from expect import passes, refused, unchecked
 from neighbours import https_server
+from policy_files import saved
 from reviews import answer
 from workloads import workload
 
@@ -14,7 +16,7 @@ from testbed.api import create_at_once
 from testbed.control_plane import GUARD_RULES, ControlPlane
 from testbed.crds import crd
 from testbed.guard import guarding, sum_of
-from testbed.objects import CONFIG_MAP, DATABASE, new, ref, volume
+from testbed.objects import CONFIG_MAP, DATABASE, SECRET, new, ref, volume
 from testbed.processes import wait_for
 
 
@@ -127,3 +129,13 @@ def test_an_aggregated_api_that_filters_its_lists_proves_no_absence(tmp_path):
         with guarding(plane, failure_policy="Fail"):
             passes(api.create(sound, dryRun="All"))
             refused(api.create(orphan), "owner-missing")
+
+
+def test_check_looks_owners_up_in_a_cluster_only_when_asked(plane, ns, owner, tmp_path):
+    path = saved(
+        tmp_path / "m.yaml", new(SECRET, ns, "live", [ref(owner)]), new(SECRET, ns, "dead", [ref(owner, uid="old")])
+    )
+    environment = {"KUBECONFIG": str(plane.kubeconfig)}
+    assert found(report("check", path, env=environment)) == []
+    for flags in (["--live"], ["--kubeconfig", plane.kubeconfig]):
+        assert found(report("check", path, *flags, env=environment)) == [("dead", "owner-missing", "deny")]

@@ -8,7 +8,7 @@ import sys
 import tarfile
 
 import pytest
-from installation import succeeded
+from chart import succeeded
 from reviews import reads_the_cluster
 
 from testbed.guard import BINARY, ROOT, Guard

@@ -159,7 +159,7 @@ def test_with_guarded_resources_no_rule_holds_a_wildcard(cluster, api, ns, owner
 
 @contextlib.contextmanager
 def later_webhook(api, guard, ns, owners):
-    """Somebody else's, which gives every new claim these owners. Configurations are called in the order of their names."""
+    """Gives every new claim these owners. Configurations are called in the order of their names."""
     patch = base64.b64encode(json.dumps([{"op": "add", "path": "/metadata/ownerReferences", "value": owners}]).encode())
 
     def respond(_, review):

@@ -5,9 +5,10 @@ import contextlib
 import json
 
 import yaml
+from chart import succeeded
 from commands import report
 from expect import refused
-from installation import Installation, orphan, served, steady_writes, succeeded, trusted_cas
+from installation import Installation, orphan, served, steady_writes, trusted_cas
 
 from testbed.control_plane import ControlPlane, openssl
 from testbed.guard import ROOT, ownerguard

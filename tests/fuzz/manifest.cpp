@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "policies/policy_source.h"
 #include "server/offline/dry_run.h"
 #include "tests/fuzz/fuzz.h"
-#include "policies/policy_source.h"
 
 namespace ownerguard::fuzz {
 

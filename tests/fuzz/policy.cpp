@@ -1,9 +1,9 @@
 // Any policy or settings file is refused with its name, or can be put in force and registered.
 
-#include "policies/settings_file.h"
-#include "server/registration/policy_conditions.h"
-#include "tests/fuzz/fuzz.h"
 #include "policies/policy_source.h"
+#include "policies/settings.h"
+#include "server/registration/match_conditions.h"
+#include "tests/fuzz/fuzz.h"
 
 namespace ownerguard::fuzz {
 

@@ -2,10 +2,10 @@
 
 #include "server/webhook/review.h"
 
-#include "server/webhook/response.h"
-#include "server/offline/inventory.h"
-#include "tests/fuzz/fuzz.h"
 #include "policies/policy_source.h"
+#include "server/offline/inventory.h"
+#include "server/webhook/review.h"
+#include "tests/fuzz/fuzz.h"
 
 namespace ownerguard::fuzz {
 

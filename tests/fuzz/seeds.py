@@ -8,9 +8,7 @@ import yaml
 
 from testbed.guard import ROOT
 
-FILES = sorted(
-    [*ROOT.glob("policies/**/*.yaml"), *ROOT.glob("examples/**/*.yaml"), ROOT / "tests/cluster/every_key.yaml"]
-)
+FILES = sorted([*ROOT.glob("policies/**/*.yaml"), *ROOT.glob("examples/**/*.yaml"), ROOT / "tests/cli/every_key.yaml"])
 DOCUMENTS = [document for file in FILES for document in yaml.safe_load_all(file.read_text()) if document]
 CASES = [case for document in DOCUMENTS if document["kind"] == "Test" for case in document["cases"]]
 PATHS = [

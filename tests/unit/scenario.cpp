@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "server/webhook/review.h"
 #include "policies/policy_source.h"
+#include "server/webhook/review.h"
 
 namespace ownerguard::test {
 namespace {

@@ -1,10 +1,11 @@
+#include "base/yaml.h"
+
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
 #include "base/field.h"
-#include "base/write_yaml.h"
-#include "tests/unit/scenario.h"
 #include "policies/model/documents.h"
+#include "tests/unit/scenario.h"
 
 namespace ownerguard::test {
 namespace {

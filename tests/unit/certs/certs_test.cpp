@@ -2,8 +2,8 @@
 
 #include "certs/issue.h"
 #include "certs/rotation.h"
-#include "server/registration/ca_bundle.h"
 #include "server/http/certificate_feed.h"
+#include "server/registration/ca_bundle.h"
 #include "server/registration/secret_format.h"
 
 namespace ownerguard::test {

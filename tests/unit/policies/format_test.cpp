@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "policies/settings_file.h"
+#include "policies/settings.h"
 #include "tests/unit/scenario.h"
 
 namespace ownerguard::test {

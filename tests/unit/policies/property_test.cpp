@@ -8,8 +8,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "server/webhook/response.h"
-#include "base/base64.h"
+#include "base/text.h"
+#include "server/webhook/review.h"
 #include "tests/unit/scenario.h"
 
 namespace ownerguard::test {

@@ -242,8 +242,7 @@ TEST_CASE("the writer is told of a lookup with no answer only where a denial hun
 }
 
 TEST_CASE("a user's policy replaces the built-in one of its name, and may not repeat another's") {
-  const Rulebook rulebook({},
-                          withPacks(policy("cluster-api-bootstrap-secret", kForbid, "mode: warn")));
+  const Rulebook rulebook({}, withPacks(policy("cluster-api-bootstrap-secret", kForbid, "mode: warn")));
   CHECK(std::ranges::none_of(rulebook.rulesFor({"", "Secret"}).all(),
                              [](const BoundRule& bound) { return !bound.policy->isAboutStatus; }));
   CHECK(rulebook.policies().size() == withPacks().size());

@@ -1,8 +1,9 @@
+#include "server/registration/configuration_patcher.h"
+
 #include <doctest/doctest.h>
 #include <nlohmann/json.hpp>
 
 #include "certs/issue.h"
-#include "server/registration/configuration_patcher.h"
 
 namespace ownerguard::test {
 namespace {

@@ -4,11 +4,11 @@
 #include <csignal>
 
 #include "certs/issue.h"
-#include "server/webhook/handler.h"
 #include "server/kube/client.h"
-#include "tests/unit/scenario.h"
-#include "server/serve/routes.h"
 #include "server/registration/installation_sync.h"
+#include "server/serve/routes.h"
+#include "server/webhook/handler.h"
+#include "tests/unit/scenario.h"
 
 namespace ownerguard::test {
 namespace {
@@ -50,13 +50,13 @@ TEST_CASE("reviews over TLS get the right answers while policies and certificate
   listener.setTls(makeTlsContext(bundles[0]));
   listener.start();
   InstallationSync sync(api,
-                {.endpoint = {.url = "https://127.0.0.1"},
-                 .ns = "guard",
-                 .secret = "certs",
-                 .demand = {{"127.0.0.1"}, 1h},
-                 .interval = 10ms,
-                 .caOverlap = 20ms},
-                *webhook.rulebook(), metrics);
+                        {.endpoint = {.url = "https://127.0.0.1"},
+                         .ns = "guard",
+                         .secret = "certs",
+                         .demand = {{"127.0.0.1"}, 1h},
+                         .interval = 10ms,
+                         .caOverlap = 20ms},
+                        *webhook.rulebook(), metrics);
 
   const Object sound = configMap("sound").ownedBy({database().asController()});
   const Object orphan = configMap("orphan").ownedBy({database("gone").asController()});

@@ -2,9 +2,8 @@
 
 #include "base/text.h"
 #include "server/webhook/conflict_loops.h"
+#include "server/webhook/review.h"
 #include "server/webhook/rewind_limiter.h"
-#include "server/webhook/response.h"
-#include "base/base64.h"
 #include "tests/unit/scenario.h"
 
 namespace ownerguard::test {

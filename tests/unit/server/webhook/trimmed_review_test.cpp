@@ -1,5 +1,3 @@
-#include "server/webhook/trimmed_review.h"
-
 #include <doctest/doctest.h>
 
 #include "server/webhook/review.h"

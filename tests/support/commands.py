@@ -19,3 +19,7 @@ def failure(*arguments, **options):
     result = ownerguard(*arguments, **options)
     assert (result.returncode, result.stdout) == (2, ""), result.stdout + result.stderr
     return result.stderr
+
+
+def names(items):
+    return {item["name"] for item in items}

@@ -4,6 +4,8 @@
 #include <memory>
 #include <string>
 
+#include "base/yaml.h"
+
 namespace ownerguard {
 
 // A file, or standard input for `-`, read piece by piece as UTF-8. It drops a byte order mark and converts UTF-16,
@@ -27,5 +29,14 @@ class TextStream {
   Encoding encoding_ = Encoding::undetected;
   std::u16string unpaired_;  // The first half of a character that the next piece ends.
 };
+
+// Throws InputError with the path and the system's reason.
+Source readFile(const std::string& path);
+
+// The YAML and JSON files under a directory, in order; or the path itself. Throws InputError.
+std::vector<std::string> filesIn(const std::string& path);
+
+// `path` as seen from the directory that holds `file`. An absolute one is unchanged.
+std::string besideFile(const std::string& file, const std::string& path);
 
 }  // namespace ownerguard

@@ -1,5 +1,6 @@
 """The JSON Schema and the loader accept the same policies."""
 
+import concurrent.futures
 import copy
 import json
 import re
@@ -12,8 +13,9 @@ from testbed.guard import ROOT, ownerguard
 
 SCHEMA = json.loads((ROOT / "schemas" / "policy.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
+POOL = concurrent.futures.ThreadPoolExecutor(4)
 SHIPPED = [*ROOT.glob("policies/packs/*/policies.yaml"), *ROOT.glob("examples/policies/*.yaml")]
-EVERY_KEY = list(yaml.safe_load_all((ROOT / "tests" / "cluster" / "every_key.yaml").read_text()))
+EVERY_KEY = list(yaml.safe_load_all((ROOT / "tests" / "cli" / "every_key.yaml").read_text()))
 
 # What only the loader can check: the little languages inside strings, and one field against another.
 BEYOND_A_SCHEMA = re.compile(
@@ -21,11 +23,12 @@ BEYOND_A_SCHEMA = re.compile(
 )
 
 
-def loader_error(directory, policy):
+def loader_error(policy):
     """The command gets as far as the missing CA file only if the policy loads."""
-    (directory / "p.json").write_text(json.dumps(policy))
-    error = ownerguard("manifests", "--service=a/b", "--ca-file=absent", "--policies", directory / "p.json").stderr
-    assert error.startswith(("ownerguard: --ca-file", f"ownerguard: {directory}/p.json:1:")), error
+    error = ownerguard(
+        "manifests", "--service=a/b", "--ca-file=absent", "--policies=-", stdin=json.dumps(policy)
+    ).stderr
+    assert error.startswith(("ownerguard: --ca-file", "ownerguard: <stdin>:1:")), error
     return "" if "--ca-file" in error else error
 
 
@@ -71,23 +74,25 @@ def test_the_sample_uses_every_key_of_the_schema():
 
 
 @pytest.mark.parametrize("policy", list(one_rule_each()))
-def test_both_know_the_same_keys_everywhere(tmp_path, policy):
+def test_both_know_the_same_keys_everywhere(policy):
     for path, value in places(policy):
         if isinstance(value, dict):
             mutant = changed(policy, (*path, "bogus"), "x")
-            known_to_loader = re.search(r'unknown key "bogus".*\(of (.*)\)', loader_error(tmp_path, mutant))
+            known_to_loader = re.search(r'unknown key "bogus".*\(of (.*)\)', loader_error(mutant))
             errors = [e for error in VALIDATOR.iter_errors(mutant) for e in (error, *error.context)]
             known = [set(e.schema["properties"]) for e in errors if e.validator == "additionalProperties"]
             assert known == ([set(known_to_loader[1].split(", "))] if known_to_loader else []), path
 
 
 @pytest.mark.parametrize("policy", list(one_rule_each()))
-def test_both_give_the_same_verdict_on_every_mutation(tmp_path, policy):
-    assert (loader_error(tmp_path, policy), VALIDATOR.is_valid(policy)) == ("", True)
+def test_both_give_the_same_verdict_on_every_mutation(policy):
+    assert (loader_error(policy), VALIDATOR.is_valid(policy)) == ("", True)
+    # What lies around the rule is the same for all rules of a policy.
+    is_first = any(policy["spec"]["rules"][0] is whole["spec"]["rules"][0] for whole in EVERY_KEY)
     for path, _ in list(places(policy))[1:]:
-        for value in (REMOVED, "word", "Not valid!", "", 7, False, [], ["word"], {}):
-            mutant = changed(policy, path, value)
-            error = loader_error(tmp_path, mutant)
+        values = (REMOVED, "word", "Not valid!", "", 7, False, [], ["word"], {}) * (is_first or len(path) > 3)
+        mutants = [changed(policy, path, value) for value in values]
+        for value, mutant, error in zip(values, mutants, POOL.map(loader_error, mutants), strict=True):
             if VALIDATOR.is_valid(mutant):
                 assert not error or BEYOND_A_SCHEMA.search(error), (path, value)
             else:

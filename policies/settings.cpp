@@ -1,4 +1,5 @@
-#include "policies/settings_file.h"
+
+#include "policies/settings.h"
 
 #include "base/text.h"
 #include "policies/model/documents.h"

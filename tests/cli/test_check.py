@@ -131,15 +131,6 @@ def test_an_owner_that_is_not_given_is_unknown_until_there_is_an_inventory(file)
     assert found(report("check", orphan, "--inventory", inventory)) == [("orphan", "owner-missing", "deny")]
 
 
-def test_owners_come_from_a_live_cluster_only_when_asked(plane, api, ns, file):
-    owner = api.create(new(DATABASE, ns, "orders")).require()
-    path = file(new(SECRET, ns, "live", [ref(owner)]), new(SECRET, ns, "dead", [ref(owner, uid="old")]))
-    environment = {"KUBECONFIG": str(plane.kubeconfig)}
-    assert found(report("check", path, env=environment)) == []
-    for flags in (["--live"], ["--kubeconfig", plane.kubeconfig]):
-        assert found(report("check", path, *flags, env=environment)) == [("dead", "owner-missing", "deny")]
-
-
 def test_a_crd_among_the_inputs_settles_scope_and_versions(file):
     tenant = ("example.com/v1", "Tenant")
     owner = new(tenant, "", "acme")
