@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/json.h"
+#include "base/text.h"
 #include "server/offline/dry_run.h"
 
 namespace ownerguard {
@@ -95,12 +95,13 @@ void Audit::judgeEntry(const Pending& pending) {
   const Inventory::Entry& entry = *pending.entry;
   const OwnerReference& self = entry.object.self;
   const Subject subject{self.apiVersion, self.kind, entry.object.ns, self.name, files_[pending.file], pending.line};
-  const Json metadata{{"name", self.name},
-                      {"uid", self.uid},
-                      {"deletionTimestamp", entry.object.terminating ? Json("") : Json()},
-                      {"ownerReferences", entry.object.owners}};
-  Document object = entry.json.empty() ? documentOf({{"metadata", metadata}}) : Document::parse(entry.json);
+  const auto stub = [&] {
+    return fmt::format(R"({{"metadata":{{"name":{},"uid":{}{}}}}})", jsonString(self.name), jsonString(self.uid),
+                       entry.object.terminating ? R"(,"deletionTimestamp":"")" : "");
+  };
+  Document object = Document::parse(entry.json.empty() ? stub() : entry.json);
   Write write = storedWrite(subject, object);
+  write.owners = entry.object.owners;
   write.holdsOnlyOwners = entry.json.empty();
   Verdict verdict = judgeStored(write, inventory_);
   // The sweep took time, so what it suggests is confirmed on fresh reads of the object and its owners.
