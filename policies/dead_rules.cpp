@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "policies/model/evidence.h"
+#include "policies/protectors.h"
 
 namespace ownerguard {
 namespace {
@@ -81,8 +82,10 @@ class Inspection {
       warn(field, fmt::format("never matches, as no write to a {} is judged", name.kind));
     } else if (name.group != "*" && !scope().hasResource(name.group, answer.plural)) {
       warn(field, "never matches, as the settings apiGroups or guardedResources leave it out");
-    } else if (isServed && !answer.namespaced && !rule.match.namespaces.empty()) {
-      warn(field, fmt::format("never matches, as a {} is in no namespace and the rule lists some", name.kind));
+    } else if (isServed && !answer.namespaced &&
+               (!rule.match.namespaces.empty() ||
+                (name != kNamespaceKind && !rule.match.namespaceSelector.requirements.empty()))) {
+      warn(field, fmt::format("never matches, as a {} is in no namespace and the rule asks for one", name.kind));
     } else if (isServed && policy.isAboutStatus && !answer.hasStatusSubresource &&
                matchesAny(builtInGroups(), name.group)) {
       warn(field,
@@ -102,6 +105,12 @@ class Inspection {
 
   void inspectClause(const Policy& policy, const PolicyRule& rule) {
     rule.clause->inspect(rule, [this](const Field& field, std::string_view cause) { warn(field, cause); });
+    if (rule.clause->protectsExceptBy && !isProtecting({&policy, &rule})) {
+      warn(rule.source, "only reports, and protects nothing: that takes mode: deny, and no warnOnly");
+    }
+    if (!rule.match.namespaceSelector.canSelect()) {
+      warn(rule.source["match"]["namespaceSelector"], "no labels can meet all of it");
+    }
     if (!rule.clause->modeChanges.empty() && !policy.isEnforced()) {
       warn(rule.source, "has no effect while its policy only audits");
     }
@@ -125,6 +134,11 @@ std::vector<std::string> findDeadRules(const Rulebook& rulebook, Lookup& kinds) 
   for (const Policy& policy : rulebook.policies()) {
     if (policy.isPack) {
       continue;
+    }
+    if (findRule(policy.name) != nullptr) {
+      inspection.warnings.push_back(
+          fmt::format("{}: this policy switches off the built-in rule {}, whose name it has; rename it",
+                      policy.location, policy.name));
     }
     if (policy.isRepairSuspended) {
       inspection.warnings.push_back(

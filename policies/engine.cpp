@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "policies/protectors.h"
 
 namespace ownerguard {
 namespace {
@@ -19,10 +20,10 @@ class Judgement {
   Judgement(const Rulebook& rulebook, Write&& write, Lookup& lookup)
       : rulebook_(rulebook), write_(std::move(write)), evidence_(lookup) {
     std::size_t enforced = 0;
-    for (const auto& [policy, rule] : matched_) {
-      if (modes_.decide(*policy).mode != Mode::off) {
-        applicable_.push_back(rule);
-        enforced += policy->isEnforced() ? 1 : 0;
+    for (const BoundRule& bound : matched_) {
+      if (modes_.decide(bound).mode != Mode::off) {
+        applicable_.push_back(bound.rule);
+        enforced += bound.policy->isEnforced() ? 1 : 0;
       }
     }
     auditing_.matched = applicable_;
@@ -31,16 +32,17 @@ class Judgement {
 
   Verdict mutate() {
     const Owners sent = write_.owners;
-    const bool isReportedLater = rulebook_.settings().observe && reachesValidation();
-    std::vector<Finding> repairs = repair();
-    if (isReportedLater) {
-      std::ranges::transform(std::exchange(repairs, {}), std::back_inserter(verdict_.remarks), &Finding::message);
+    std::vector<Finding> repairs = repair(Repairs::made);
+    const Owners repaired = write_.owners;
+    const bool isReportedLater = reachesValidation();
+    for (Finding& finding : repair(Repairs::observed)) {
+      isReportedLater ? verdict_.remarks.push_back(finding.message) : repairs.push_back(std::move(finding));
     }
     checkBuiltIns(Phase::mutating);
     if (!verdict_.denied()) {
       verdict_.findings.insert(verdict_.findings.begin(), repairs.begin(), repairs.end());
-      if (write_.owners != sent && !rulebook_.settings().observe) {
-        verdict_.repairedOwners = write_.owners;
+      if (repaired != sent) {
+        verdict_.repairedOwners = repaired;
       }
     } else if (versionOrder(write_) != VersionOrder::older) {
       // The write ends here, and a policy may know why it could not be repaired.
@@ -54,8 +56,16 @@ class Judgement {
       // Only this phase sees what other webhooks have added. It then judges the object that the repairs would have
       // left.
       const bool isUnreported = reachesValidation();
-      std::vector<Finding> repairs = repair();
+      std::vector<Finding> repairs = repair(Repairs::observed);
       verdict_.findings = isUnreported ? std::move(repairs) : std::vector<Finding>();
+    }
+    if (meetsTrigger(write_, Trigger::deletion)) {
+      search_ = std::make_unique<DeletionSearch>(
+          write_, evidence_, rulebook_.isOn(kProtected) ? firstListsOfProtection() : std::vector<ListQuery>());
+      enforcing_.search = auditing_.search = search_.get();
+      enforcing_.isExempt = auditing_.isExempt = [this](const StoredObject& object) {
+        return rulebook_.settings().scope.exempts(object.self.groupKind(), object.ns, object.self.name);
+      };
     }
     checkBuiltIns(Phase::validating);
     checkPolicies(Phase::validating);
@@ -63,17 +73,23 @@ class Judgement {
   }
 
  private:
+  enum class Repairs { made, observed };
+
   bool reachesValidation() const { return !meetsTrigger(write_, Trigger::severalControllers); }
 
-  std::vector<BoundRule> findMatched() const {
+  std::vector<BoundRule> findMatched() {
     std::vector<BoundRule> rules = rulebook_.rulesFor(write_.kind).selecting(write_.subject());
     std::erase_if(rules, [&](const BoundRule& entry) {
-      return write_.holdsOnlyOwners || !entry.rule->match.matches(write_, write_.subject());
+      const bool matches = !write_.holdsOnlyOwners && entry.rule->match.matches(write_, write_.subject(), evidence_);
+      if (auto doubt = evidence_.takeDoubt()) {
+        undecided_.emplace_back(entry, std::move(doubt));
+      }
+      return !matches;
     });
     return rules;
   }
 
-  // `judge` is a BuiltIn or a Policy.
+  // `judge` is a BuiltIn or a BoundRule.
   template <typename Judge>
   void report(const Judge& judge, Finding finding, const Fault& fault) {
     const auto doubt = evidence_.takeDoubt();
@@ -100,20 +116,34 @@ class Judgement {
     };
     const Owners added = phase == Phase::validating && meets(Trigger::ownersChanged) ? write_.addedOwners() : Owners();
     StatusConditions conditions(write_.oldObject, write_.object);
-    const RuleInput input{
-        write_, added, conditions, evidence_, [this](const OwnerReference& from, const OwnerReference& to) {
-          return std::ranges::any_of(enforcing_.matched,
-                                     [&](const PolicyRule* rule) { return rule->clause->expectsHandover(from, to); });
-        }};
+    RuleInput input{write_,
+                    added,
+                    conditions,
+                    evidence_,
+                    [this](const OwnerReference& from, const OwnerReference& to) {
+                      return std::ranges::any_of(enforcing_.matched, [&](const PolicyRule* rule) {
+                        return rule->clause->expectsHandover(from, to);
+                      });
+                    },
+                    [this](Value object) {
+                      return !protectorsOf(rulebook_, storedObjectOf(write_, object), object, evidence_).empty();
+                    },
+                    enforcing_.isExempt,
+                    search_.get()};
     for (const BuiltIn& builtIn : rulebook_.builtIns()) {
       const Rule& rule = *builtIn.rule;
-      if (phaseOf(rule.trigger) != phase || !meets(rule.trigger) || modes_.decide(builtIn).mode == Mode::off) {
+      const Decision decision =
+          phaseOf(rule.trigger) == phase && meets(rule.trigger) ? modes_.decide(builtIn) : Decision();
+      if (decision.mode == Mode::off) {
         continue;
       }
+      input.mayDeny = decision.wouldDeny();
       evidence_.takeDoubt();
       if (const auto fault = rule.check(input); fault || evidence_.hasDoubt()) {
-        report(builtIn, {.rule = std::string(rule.name), .denial = rule.denial, .relents = rule.relents},
-               fault.value_or(Fault{.atWorst = Severity::full}));
+        report(
+            builtIn,
+            {.rule = std::string(rule.name), .denial = rule.denial, .isNotice = rule.isNotice, .relents = rule.relents},
+            fault.value_or(Fault{.atWorst = Severity::full}));
       }
     }
   }
@@ -124,64 +154,91 @@ class Judgement {
       return phase == Phase::validating && write_.object["status"].isMap() &&
              meetsTrigger(write_, Trigger::statusChanged);
     }
+    if (need.on == Need::Write::anyDeletion) {
+      return search_ != nullptr;
+    }
     return need.on == Need::Write::deletion ? write_.operation == Operation::remove
                                             : need.on != Need::Write::none && write_.canChangeOwners();
   }
 
   void checkPolicies(Phase phase) {
-    for (const auto& [policy, rule] : matched_) {
-      if (!isNeededBy(rule->clause->need, phase) || modes_.decide(*policy).mode == Mode::off) {
-        continue;
-      }
-      evidence_.takeDoubt();
-      const auto breach = rule->clause->judge(*rule, policy->isEnforced() ? enforcing_ : auditing_);
-      if (!breach && evidence_.hasDoubt()) {
-        report(*policy, {.rule = policy->name}, {.atWorst = rule->severity});
-      }
-      if (!breach || breach->stored) {
-        continue;
-      }
-      Fault fault{breach->problem + ". " + (rule->message ? rule->message->message(write_.subject()) : breach->advice),
-                  std::max(rule->severity, breach->severity)};
-      if (policy->repair && breach->repair) {
-        const Repair repair = breach->repair();
-        if (repair.outcome != Repair::Outcome::possible) {
-          fault.message += ". Not repaired: " + repair.explanation;
-        }
-        if (repair.outcome == Repair::Outcome::undecided) {
-          fault.severity = Severity::undeniable;
+    for (const std::vector<BoundRule>* const rules : {&rulebook_.protectRules(), &matched_}) {
+      for (const BoundRule& bound : *rules) {
+        if (isNeededBy(bound.rule->clause->need, phase) && modes_.decide(bound).mode != Mode::off) {
+          checkPolicy(bound);
         }
       }
-      report(*policy, {.rule = policy->name}, fault);
+    }
+    for (const auto& [bound, doubt] : undecided_) {
+      if (isNeededBy(bound.rule->clause->need, phase) && bound.rule->clause->judge(*bound.rule, auditing_)) {
+        evidence_.takeDoubt();
+        evidence_.raiseDoubt(doubt);
+        report(bound, {.rule = bound.policy->name}, {.atWorst = bound.rule->severity});
+      }
     }
   }
 
+  void checkPolicy(const BoundRule& bound) {
+    const auto& [policy, rule] = bound;
+    evidence_.takeDoubt();
+    const auto breach = rule->clause->judge(*rule, policy->isEnforced() ? enforcing_ : auditing_);
+    if (!breach && evidence_.hasDoubt()) {
+      report(bound, {.rule = policy->name}, {.atWorst = rule->severity});
+    }
+    if (!breach || breach->stored) {
+      return;
+    }
+    // A template is filled from the object that the rule matches, which for protection need not be the write's.
+    const Value subject = rule->match.mayMatch(write_, write_.subject()) ? write_.subject() : Value();
+    Fault fault{breach->problem + ". " + (rule->message ? rule->message->message(subject) : breach->advice),
+                std::max(rule->severity, breach->severity)};
+    if (policy->repair && breach->repair) {
+      const Repair repair = breach->repair();
+      if (repair.outcome != Repair::Outcome::possible) {
+        fault.message += ". Not repaired: " + repair.explanation;
+      }
+      if (repair.outcome == Repair::Outcome::undecided) {
+        fault.severity = Severity::undeniable;
+      }
+    }
+    report(bound, {.rule = policy->name, .isNotice = policy->isNotice}, fault);
+  }
+
   // Changes the write's references, and returns a finding for each change.
-  std::vector<Finding> repair() {
+  std::vector<Finding> repair(Repairs which) {
     std::vector<Finding> repairs;
-    if (!write_.canChangeOwners() || write_.isTerminating() || versionOrder(write_) == VersionOrder::older) {
+    const auto isWanted = [&](std::string_view name) {
+      return rulebook_.settings().observes(name) == (which == Repairs::observed);
+    };
+    if ((which == Repairs::observed && !rulebook_.settings().observe) || !write_.canChangeOwners() ||
+        write_.isTerminating() || versionOrder(write_) == VersionOrder::older) {
       return repairs;
     }
     std::size_t before = 0;
     int round = 0;
     do {
       before = repairs.size();
-      stripDeadOwners(repairs);
+      if (isWanted(kOwnerMissing.name)) {
+        stripDeadOwners(repairs);
+      }
       for (const BoundRule& entry : matched_) {
-        repairWith(entry, repairs);
+        if (isWanted(entry.policy->name)) {
+          repairWith(entry, repairs);
+        }
       }
     } while (repairs.size() > before && ++round < kMaxRepairRounds);
     return repairs;
   }
 
   void repairWith(const BoundRule& entry, std::vector<Finding>& repairs) {
-    const Decision decision = modes_.decide(*entry.policy, entry.rule->severity);
+    const Decision decision = modes_.decide(entry, entry.rule->severity);
     const bool repairsIt = entry.policy->repair && entry.rule->clause->need.repairs && decision.mode != Mode::off;
     const auto breach = repairsIt ? entry.rule->clause->judge(*entry.rule, enforcing_) : std::nullopt;
     if (!breach || !breach->repair) {
       return;
     }
-    attempt(entry.policy->name, breach->problem, breach->repair(), !breach->stored && decision.wouldDeny(), repairs);
+    attempt({.rule = entry.policy->name, .isNotice = entry.policy->isNotice}, breach->problem, breach->repair(),
+            !breach->stored && decision.wouldDeny(), repairs);
   }
 
   void stripDeadOwners(std::vector<Finding>& repairs) {
@@ -189,12 +246,13 @@ class Judgement {
                           ? dropDeadOwners(write_, evidence_)
                           : std::nullopt;
     if (edit) {
-      attempt(kOwnerMissing.name, "a restored reference matches no object, so Kubernetes could delete this one",
+      attempt({.rule = std::string(kOwnerMissing.name)},
+              "a restored reference matches no object, so Kubernetes could delete this one",
               planRepair(write_, *edit, evidence_), edit->drop.size() == write_.owners.size(), repairs);
     }
   }
 
-  void attempt(std::string_view name, const std::string& problem, Repair repair, bool isNeeded,
+  void attempt(Finding finding, const std::string& problem, Repair repair, bool isNeeded,
                std::vector<Finding>& repairs) {
     if (repair.outcome != Repair::Outcome::possible) {
       return;
@@ -205,13 +263,11 @@ class Judgement {
         evidence_.permissionToDelete(write_) != Presence::present) {
       return;
     }
-    const bool observing = rulebook_.settings().observe;
     write_.owners = std::move(repair.owners);
-    repairs.push_back({.rule = std::string(name),
-                       .mode = Mode::warn,
-                       .message = fmt::format("ownerguard {}: {}; {}{}", name, problem, observing ? "would have " : "",
-                                              repair.explanation),
-                       .repaired = !observing});
+    finding.repaired = !rulebook_.settings().observes(finding.rule);
+    finding.message = fmt::format("ownerguard {}: {}; {}{}", finding.rule, problem,
+                                  finding.repaired ? "" : "would have ", repair.explanation);
+    repairs.push_back(std::move(finding));
   }
 
   Verdict finish() {
@@ -222,11 +278,13 @@ class Judgement {
   const Rulebook& rulebook_;
   Write write_;
   Evidence evidence_;
+  std::vector<std::pair<BoundRule, std::optional<UnknownLookup>>> undecided_;  // Their Namespace could not be read.
   const std::vector<BoundRule> matched_ = findMatched();  // Those of policies that only audit come last.
   const Modes modes_{rulebook_.settings(), write_, matched_};
   std::vector<const PolicyRule*> applicable_;
   ClauseInput enforcing_{write_, evidence_, {}};
   ClauseInput auditing_{write_, evidence_, {}};
+  std::unique_ptr<DeletionSearch> search_;
   Verdict verdict_;
 };
 

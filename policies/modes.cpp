@@ -5,6 +5,15 @@
 #include "base/text.h"
 
 namespace ownerguard {
+namespace {
+
+Decision apply(Mode configured, Severity severity, bool isStrict, bool isObserving) {
+  const bool denies = isStrict ? configured >= Mode::warn && severity != Severity::undeniable
+                               : configured == Mode::deny && severity == Severity::full;
+  return {denies && !isObserving ? Mode::deny : std::min(configured, Mode::warn), denies && isObserving};
+}
+
+}  // namespace
 
 bool isExempt(const Settings& settings, const Write& write) {
   return !settings.scope.contains(write) || (write.isTerminating() && write.removesFinalizer());
@@ -31,22 +40,32 @@ Decision Modes::decide(const BuiltIn& builtIn, Severity severity) const {
     }
     mode = std::min(mode, ceiling);
   }
-  return decide(mode, severity, builtIn.rule->denial);
+  return decide(settings_, BuiltIn{builtIn.rule, mode}, capped(severity, builtIn.rule->denial));
 }
 
-Decision Modes::decide(const Policy& policy, Severity severity) const {
-  return policy.exempt.covers(write_.user) ? Decision() : decide(policy.mode, severity, Denial::forbidden);
+Decision Modes::decide(const BoundRule& bound, Severity severity) const {
+  // Kubernetes' own DELETEs are not sent. It is the backstop that holds against them.
+  if (bound.policy->exempt.covers(write_.user) || (isTrusted_ && bound.rule->clause->protectsExceptBy)) {
+    return {};
+  }
+  return decide(settings_, bound, capped(severity, Denial::forbidden));
 }
 
-Decision Modes::decide(Mode configured, Severity severity, Denial denial) const {
-  // A controller that is refused any write may never get as far as removing its finalizer. It does retry a 409.
-  return decide(settings_, configured, isTerminating_ && denial == Denial::forbidden ? Severity::undeniable : severity);
+// A controller that is refused any write may never get as far as removing its finalizer. It does retry a 409.
+Severity Modes::capped(Severity severity, Denial denial) const {
+  return isTerminating_ && denial == Denial::forbidden ? Severity::undeniable : severity;
 }
 
-Decision Modes::decide(const Settings& settings, Mode configured, Severity severity) {
-  const bool denies = settings.strict ? configured >= Mode::warn && severity != Severity::undeniable
-                                      : configured == Mode::deny && severity == Severity::full;
-  return {denies && !settings.observe ? Mode::deny : std::min(configured, Mode::warn), denies && settings.observe};
+Decision Modes::decide(const Settings& settings, const BuiltIn& builtIn, Severity severity) {
+  return apply(builtIn.mode, severity, settings.strict && !builtIn.rule->isNotice,
+               settings.observes(builtIn.rule->name));
+}
+
+Decision Modes::decide(const Settings& settings, const BoundRule& bound, Severity severity) {
+  const Policy& policy = *bound.policy;
+  const bool isEnforcedAsProtection = bound.rule->clause->protectsExceptBy && !settings.observes(kProtected.name);
+  return apply(policy.mode, severity, settings.strict && !policy.isNotice,
+               settings.observes(policy.name) && !isEnforcedAsProtection);
 }
 
 }  // namespace ownerguard

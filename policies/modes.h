@@ -21,8 +21,8 @@ struct Decision {
   bool wouldDeny() const { return mode == Mode::deny || isObserved; }
 };
 
-// Decides the mode of each rule and policy for one write. Exemptions, `raise`, `lower`, `--strict` and `--observe` meet
-// here. It refers to its arguments.
+// Decides the mode of each rule and policy for one write. Exemptions, `raise`, `lower`, `--strict`, `--observe` and
+// `enforce` meet here. It refers to its arguments.
 class Modes {
  public:
   // `matched` are the rules of policies whose `match` holds for the write.
@@ -31,12 +31,13 @@ class Modes {
 
   // For a fault of that severity. Where it is `off` for a full one, there is nothing to look for.
   Decision decide(const BuiltIn& builtIn, Severity severity = Severity::full) const;
-  Decision decide(const Policy& policy, Severity severity = Severity::full) const;
-  // What a configured mode comes to where no write is in question.
-  static Decision decide(const Settings& settings, Mode configured, Severity severity = Severity::full);
+  Decision decide(const BoundRule& bound, Severity severity = Severity::full) const;
+  // What they come to where no write is in question.
+  static Decision decide(const Settings& settings, const BuiltIn& builtIn, Severity severity = Severity::full);
+  static Decision decide(const Settings& settings, const BoundRule& bound, Severity severity = Severity::full);
 
  private:
-  Decision decide(Mode configured, Severity severity, Denial denial) const;
+  Severity capped(Severity severity, Denial denial) const;
 
   const Settings& settings_;
   const Write& write_;

@@ -22,7 +22,7 @@ std::string readName(const Field& metadata) {
   if (!isDnsLabel(name)) {
     field.fail("must be at most 63 lower-case letters, digits and hyphens, with no hyphen at either end");
   }
-  if (findRule(name) != nullptr) {
+  if (const Rule* const rule = findRule(name); rule != nullptr && rule->reservesName) {
     field.fail(inQuotes(name) + " is the name of a built-in rule");
   }
   return name;
@@ -35,12 +35,12 @@ Policy readPolicy(const Field& document) {
       .name = readName(document.required("metadata")), .location = document.location(), .isAboutStatus = isAboutStatus};
 
   const Field spec = document.required("spec");
-  spec.allowKeys({"description", "mode", "repair", "exempt", "rules"});
+  spec.allowKeys({"description", "mode", "notice", "repair", "exempt", "rules"});
   policy.description = spec["description"].textOr("");
   policy.mode = spec["mode"].isSet() ? readMode(spec["mode"]) : Mode::warn;
   policy.repair = spec["repair"].isTrue();
-  spec["exempt"].allowKeys({"users", "groups"});
-  policy.exempt = {spec["exempt"]["users"].patterns(), spec["exempt"]["groups"].patterns()};
+  policy.isNotice = spec["notice"].isTrue();
+  policy.exempt = readExemption(spec["exempt"]);
   policy.rules = spec.required("rules").each([&](const Field& rule) { return readPolicyRule(rule, isAboutStatus); });
   if (policy.repair && !policy.hasRepairableRule()) {
     spec["repair"].fail("no rule of this policy has a repair; only forbid, required and supersedes do");
@@ -49,11 +49,6 @@ Policy readPolicy(const Field& document) {
 }
 
 }  // namespace
-
-bool Exemption::covers(const User& user) const {
-  return matchesAny(users, user.name) ||
-         std::ranges::any_of(user.groups, [&](const std::string& group) { return matchesAny(groups, group); });
-}
 
 bool Policy::hasRepairableRule() const {
   return std::ranges::any_of(rules, [](const PolicyRule& rule) { return rule.clause->need.repairs; });

@@ -7,14 +7,6 @@
 
 namespace ownerguard {
 
-// Writers that something does not apply to. Each name may end in `*`.
-struct Exemption {
-  std::vector<std::string> users{};
-  std::vector<std::string> groups{};
-
-  bool covers(const User& user) const;
-};
-
 struct Policy {
   std::string name{};
   std::string description{};
@@ -22,6 +14,7 @@ struct Policy {
   bool isPack = false;
   bool isAboutStatus = false;
   Mode mode = Mode::warn;
+  bool isNotice = false;
   bool repair = false;
   bool isRepairSuspended = false;  // It was asked for, but the policy only audits.
   Exemption exempt{};

@@ -11,11 +11,17 @@ namespace ownerguard {
 Rulebook::Rulebook(Settings settings, std::vector<Policy> policies)
     : settings_(std::move(settings)), policies_(std::move(policies)) {
   for (const Rule* const rule : builtInRules()) {
-    builtIns_.push_back({rule, rule->defaultMode});
+    // A policy that had the name first keeps it.
+    if (std::ranges::count(policies_, rule->name, &Policy::name) == 0) {
+      builtIns_.push_back({rule, rule->defaultMode});
+    }
   }
   applyModes();
   applyRepairs();
   makeListings();
+  for (const auto& [name, on, origin] : settings_.enforced) {
+    listing(name, origin);
+  }
 
   std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
   std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
@@ -35,6 +41,10 @@ void Rulebook::indexRules() {
   }
   // So that the lookups of a policy that only audits take no time from the others.
   std::ranges::stable_partition(rules, [](const BoundRule& entry) { return entry.policy->isEnforced(); });
+  const auto protecting = std::ranges::stable_partition(
+      rules, [](const BoundRule& entry) { return entry.rule->clause->need.on != Need::Write::anyDeletion; });
+  protectRules_.assign(protecting.begin(), protecting.end());
+  rules.erase(protecting.begin(), protecting.end());
   for (auto& [kind, index] : byKind_) {
     for (const BoundRule& entry : rules) {
       if (entry.rule->match.hasKind(kind)) {
@@ -87,7 +97,8 @@ void Rulebook::applyRepairs() {
       stripsDeadOwners_ = on;
       continue;
     }
-    Policy* const policy = findRule(name) == nullptr ? &policyNamed(name, origin) : nullptr;
+    Policy* const policy =
+        std::ranges::count(builtIns_, findRule(name), &BuiltIn::rule) == 0 ? &policyNamed(name, origin) : nullptr;
     if (on && (policy == nullptr || !policy->hasRepairableRule())) {
       throw InputError(fmt::format("{}: {} has no repair", origin, name));
     }
@@ -104,16 +115,19 @@ void Rulebook::applyRepairs() {
 }
 
 void Rulebook::makeListings() {
-  for (const auto& [rule, mode, isChosen] : builtIns_) {
-    listings_.push_back({std::string(rule->name), std::string(rule->description), "built in", mode,
-                         rule == &kOwnerMissing ? std::optional(stripsDeadOwners_) : std::nullopt});
+  for (const BuiltIn& builtIn : builtIns_) {
+    const Rule& rule = *builtIn.rule;
+    listings_.push_back({std::string(rule.name), std::string(rule.description), "built in",
+                         Modes::decide(settings_, builtIn).mode,
+                         &rule == &kOwnerMissing ? std::optional(stripsDeadOwners_) : std::nullopt});
   }
   for (const Policy& policy : policies_) {
-    listings_.push_back({policy.name, policy.description, policy.location, policy.mode,
+    Mode mode = Mode::off;
+    for (const PolicyRule& rule : policy.rules) {
+      mode = std::max(mode, Modes::decide(settings_, BoundRule{&policy, &rule}).mode);
+    }
+    listings_.push_back({policy.name, policy.description, policy.location, mode,
                          policy.hasRepairableRule() ? std::optional(policy.repair) : std::nullopt});
-  }
-  for (Listing& listing : listings_) {
-    listing.mode = Modes::decide(settings_, listing.mode).mode;
   }
 }
 

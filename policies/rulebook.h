@@ -30,12 +30,14 @@ class Rulebook {
   // Throws InputError from `origin`, with the nearest name.
   const Listing& listing(const std::string& name, const std::string& origin) const;
 
-  // None of these three holds anything in mode `off`.
+  // None of these holds anything in mode `off`.
   const std::vector<BuiltIn>& builtIns() const { return builtIns_; }
   const std::vector<Policy>& policies() const { return policies_; }
   const RuleIndex& rulesFor(const GroupKind& kind) const;
 
   bool isOn(const Rule& rule) const;
+  // Those of policies that only audit come last.
+  const std::vector<BoundRule>& protectRules() const { return protectRules_; }
   std::vector<const PolicyRule*> rulesNeeding(Need::Write write) const;
 
   // Whether restore users' dead references are stripped.
@@ -54,6 +56,7 @@ class Rulebook {
   std::vector<Listing> listings_;
   std::vector<BuiltIn> builtIns_;
   std::vector<Policy> policies_;
+  std::vector<BoundRule> protectRules_;
   std::map<GroupKind, RuleIndex> byKind_;
 };
 

@@ -36,12 +36,16 @@ bool Scope::hasResource(const std::string& group, const std::string& plural) con
   return hasGroup(group) && (resources.empty() || std::ranges::any_of(resources, isThis));
 }
 
+bool Scope::exempts(const GroupKind& kind, const std::string& ns, const std::string& name) const {
+  // A namespace selector applies to the Namespace object as it does to its contents.
+  const std::string& home = kind == kNamespaceKind ? name : ns;
+  return home == "kube-system" || (!home.empty() && matchesAny(exemptNamespaces, home)) ||
+         std::ranges::count(exemptKinds(), kind) > 0;
+}
+
 bool Scope::contains(const Write& write) const {
   static const Exemption kAlwaysExempt = Scope().allExemptWriters();
-  // A namespace selector applies to the Namespace object as it does to its contents.
-  const std::string& ns = write.kind == kNamespaceKind ? write.name : write.ns;
-  const bool exempt = ns == "kube-system" || (!ns.empty() && matchesAny(exemptNamespaces, ns)) ||
-                      std::ranges::count(exemptKinds(), write.kind) > 0 || kAlwaysExempt.covers(write.user) ||
+  const bool exempt = exempts(write.kind, write.ns, write.name) || kAlwaysExempt.covers(write.user) ||
                       exemptWriters.covers(write.user) ||
                       (write.user.name == kSharedControllerUser && write.operation != Operation::create);
   return !exempt && hasResource(write.kind.group, write.resource) &&
@@ -103,7 +107,8 @@ const std::vector<std::string>& kubernetesControllers() {
 }
 
 bool isTrustedByBuiltInRules(const Write& write) {
-  return !write.isVolumeClaim() && std::ranges::count(kubernetesControllers(), write.user.name) > 0;
+  return (!write.isVolumeClaim() || write.operation == Operation::remove) &&
+         std::ranges::count(kubernetesControllers(), write.user.name) > 0;
 }
 
 }  // namespace ownerguard

@@ -28,6 +28,8 @@ struct Scope {
   bool hasGroup(const std::string& group) const;
   // An empty plural is one that is not known, as in a dry run with no CRD. It may be any of its group.
   bool hasResource(const std::string& group, const std::string& plural) const;
+  // For its namespace or its kind, whoever writes it.
+  bool exempts(const GroupKind& kind, const std::string& ns, const std::string& name) const;
   bool contains(const Write& write) const;
 };
 
@@ -41,8 +43,8 @@ inline constexpr std::string_view kSharedControllerUser = "system:kube-controlle
 // The scheduler and Kubernetes' own controllers. Other service accounts in kube-system are anyone's operators.
 const std::vector<std::string>& kubernetesControllers();
 
-// Built-in rules trust Kubernetes' controllers, except with volumes: a StatefulSet copies references from its
-// templates.
+// Built-in rules trust Kubernetes' controllers, except when they write volumes: a StatefulSet copies references from
+// its templates.
 bool isTrustedByBuiltInRules(const Write& write);
 
 }  // namespace ownerguard

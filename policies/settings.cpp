@@ -55,6 +55,10 @@ Settings readSettings(const Field& document) {
   for (const auto& [name, field] : document["repairs"].entries()) {
     settings.repairs.push_back({name, field.boolean(), field.location()});
   }
+  document["enforce"].allowKeys({"rules"});
+  for (const Field& name : document["enforce"]["rules"].items()) {
+    settings.enforced.push_back({name.text(), true, name.location()});
+  }
   settings.restoreUsers = document["restoreUsers"].patterns();
   return settings;
 }
@@ -70,7 +74,7 @@ SettingsFile loadSettings(const Source& source) {
     documents[1].fail("a settings file holds one document; put policies in files of their own");
   }
   document.allowKeys({"apiVersion", "kind", "observe", "strict", "modes", "repairs", "policies", "restoreUsers",
-                      "exempt", "apiGroups", "guardedResources"});
+                      "exempt", "apiGroups", "guardedResources", "enforce"});
 
   SettingsFile file{readSettings(document)};
   Settings& settings = file.settings;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -21,15 +22,21 @@ struct Settings {
   std::vector<Override<Mode>> modes{};  // The last one for a name wins.
   std::vector<Override<bool>> repairs{};
   std::vector<std::string> restoreUsers{};  // Each may end in `*`.
+  std::vector<Override<bool>> enforced{};   // In spite of `observe`.
   bool observe = false;
   bool strict = false;
   Scope scope{};
+
+  bool observes(std::string_view name) const {
+    return observe && std::ranges::count(enforced, name, &Override<bool>::name) == 0;
+  }
 
   // Takes on what a later source says, except for its scope.
   void overrideWith(const Settings& later) {
     modes.insert(modes.end(), later.modes.begin(), later.modes.end());
     repairs.insert(repairs.end(), later.repairs.begin(), later.repairs.end());
     restoreUsers.insert(restoreUsers.end(), later.restoreUsers.begin(), later.restoreUsers.end());
+    enforced.insert(enforced.end(), later.enforced.begin(), later.enforced.end());
     if (later.observe || later.strict) {
       observe = later.observe;
       strict = later.strict;

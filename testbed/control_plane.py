@@ -20,6 +20,7 @@ CONTROLLERS = "garbagecollector,namespace,pvc-protection,deployment,replicaset,s
 # All that ownerguard is allowed to do. It may `get` some kinds and not others, as in an installation.
 GUARD_RULES = [
     {"apiGroups": ["apps", "cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io"], "resources": ["*"], "verbs": ["get"]},
+    {"apiGroups": [""], "resources": ["namespaces", "persistentvolumeclaims", "persistentvolumes"], "verbs": ["get"]},
     {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
     {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]},
     {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]},

@@ -41,6 +41,5 @@ def crd(kind: tuple[str, str], status: bool = True, scope: str = "Namespaced") -
 
 
 def minimal_crds() -> list[Object]:
-    return [crd(kind) for kind in KINDS] + [
-        crd(kind, status=False) for kind in (objects.NOTE, objects.VIRTUAL_MACHINE_INSTANCE)
-    ]
+    statusless = [crd(kind, status=False) for kind in (objects.NOTE, objects.VIRTUAL_MACHINE_INSTANCE)]
+    return [*map(crd, KINDS), *statusless, crd(objects.TENANT, scope="Cluster")]

@@ -23,9 +23,12 @@ POSTGRESQL = ("acid.zalan.do/v1", "postgresql")
 BARE_METAL_HOST = ("metal3.io/v1alpha1", "BareMetalHost")
 DATABASE = ("example.com/v1", "Database")
 NOTE = ("example.com/v1", "Note")  # It has no status subresource.
+TENANT = ("example.com/v1", "Tenant")  # It is cluster-scoped.
+
 CONFIG_MAP = ("v1", "ConfigMap")
 SECRET = ("v1", "Secret")
 NAMESPACE = ("v1", "Namespace")
+CLAIM = ("v1", "PersistentVolumeClaim")
 CLUSTER_ROLE = ("rbac.authorization.k8s.io/v1", "ClusterRole")
 
 
@@ -34,7 +37,7 @@ def new(
     namespace: str,
     name: str,
     owners: list[Object] | None = None,
-    labels: dict[str, str] | None = None,
+    labels: Object | None = None,
     **fields: object,
 ) -> Object:
     metadata = {"name": name, "namespace": namespace, "ownerReferences": owners, "labels": labels}
@@ -71,11 +74,28 @@ def bootstrap_secret(namespace: str, name: str, owners: list[Object]) -> Object:
     return new(SECRET, namespace, name, owners, type="cluster.x-k8s.io/secret", data={"value": "Ym9vdHN0cmFw"})
 
 
-def volume(
-    namespace: str, name: str, owners: list[Object] | None = None, labels: dict[str, str] | None = None
-) -> Object:
+def volume(namespace: str, name: str, owners: list[Object] | None = None, labels: Object | None = None) -> Object:
     spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
-    return new(("v1", "PersistentVolumeClaim"), namespace, name, owners, labels, spec=spec)
+    return new(CLAIM, namespace, name, owners, labels, spec=spec)
+
+
+def bind(claim: Object, reclaim_policy: str = "Delete") -> Object:
+    """Names a volume in the claim, and returns that volume."""
+    metadata = claim["metadata"]
+    claim["spec"]["volumeName"] = f"{metadata['namespace']}-{metadata['name']}"
+    spec = {
+        "capacity": {"storage": "1Gi"},
+        "accessModes": ["ReadWriteOnce"],
+        "persistentVolumeReclaimPolicy": reclaim_policy,
+        "csi": {"driver": "example.com", "volumeHandle": "disk"},
+        "claimRef": {"namespace": metadata["namespace"], "name": metadata["name"]},
+    }
+    return new(("v1", "PersistentVolume"), "", claim["spec"]["volumeName"], spec=spec)
+
+
+def protect(value: str | None = "true") -> dict[str, str | None]:
+    """Labels. In a merge patch, None removes it."""
+    return {"ownerguard.dev/protect": value}
 
 
 def clickhouse_labels(installation: Object, reclaim_policy: str = "") -> dict[str, str]:

@@ -40,6 +40,15 @@ def controller_kinds(obj: Object) -> str:
     return " and ".join(owner["kind"] for owner in owners_of(obj) if owner.get("controller"))
 
 
+@story("A database is deleted by mistake; its volume has the label ownerguard.dev/protect")
+def deleted_database(plane: ControlPlane, ns: str) -> Outcome:
+    database = plane.api.create(new(DATABASE, ns, "accounts")).require()
+    claim = plane.api.create(volume(ns, "accounts-data", [ref(database)], objects.protect())).require()
+    plane.api.catch_up(claim)
+    reply = plane.api.delete(database)
+    return Outcome(f"{'deleted' if reply.ok else verdict(reply)}; the volume is {fate(plane, claim)}", reply)
+
+
 @story("Cluster API: a bootstrap Secret is sent with two controllers")
 def two_controllers(plane: ControlPlane, ns: str) -> Outcome:
     machine = plane.api.create(objects.machine(ns, "node-1")).require()
@@ -49,7 +58,7 @@ def two_controllers(plane: ControlPlane, ns: str) -> Outcome:
     return Outcome(f"{verdict(reply)}, {result}", reply)
 
 
-@story("A volume is restored with its owner's old UID")
+@story("A volume is applied from a dump, with its owner's old UID")
 def restored_volume(plane: ControlPlane, ns: str) -> Outcome:
     backed_up = plane.api.create(new(DATABASE, ns, "orders")).require()
     plane.api.delete(backed_up).require()

@@ -1,6 +1,6 @@
 apiVersion: v2
 name: ownerguard
-description: Checks and repairs owner references, and refuses status written from a stale read.
+description: Protects data from deletes, checks and repairs owner references, and refuses stale status.
 type: application
 version: 0.1.0
 appVersion: 0.1.0

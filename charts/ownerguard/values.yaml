@@ -1,5 +1,8 @@
 # Deny and patch nothing, and warn about what would have been. Set it to false to enforce.
 observe: true
+# The rules and policies that are enforced all the same. `protected` covers the label and all `protect` policies.
+enforce:
+  rules: [protected]
 # A rule's or policy's mode, such as {no-controller: warn}. `ownerguard explain` lists the names.
 modes: {}
 # Repairs, such as {clickhouse-volume-owner: on}.
@@ -87,8 +90,11 @@ rbac:
   # The owners that may be read by name, where listApiGroups has their group. A fresh read of any other is a list, which
   # waits about 100 ms on a current etcd: add the kinds that own your volumes. This list replaces the default one.
   getResources:
-    - pods
+    - namespaces
     - persistentvolumeclaims
+    - persistentvolumes
+    - pods
+    - customresourcedefinitions.apiextensions.k8s.io
     - replicationcontrollers
     - daemonsets.apps
     - deployments.apps

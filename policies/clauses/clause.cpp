@@ -23,6 +23,7 @@ constexpr std::array kClauseTypes{
     ClauseType{"supersedes", Usable::forOwners, readClause<class Supersedes>},
     ClauseType{"allowHandover", Usable::forOwners, readClause<class AllowHandover>},
     ClauseType{"guardDelete", Usable::forOwners, readClause<class GuardDelete>},
+    ClauseType{"protect", Usable::forOwners, readClause<class Protect>},
     ClauseType{"require", Usable::forStatus, readClause<class Require>},
     ClauseType{"related", Usable::forStatus, readClause<class Related>},
     ClauseType{"transitions", Usable::forStatus, readClause<class Transitions>},

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "policies/graph/protection.h"
 #include "policies/match/match.h"
 #include "policies/model/finding.h"
 #include "policies/model/repair.h"
@@ -15,7 +16,8 @@ class Clause;
 
 // The writes that a clause has to see. It is asked about no others, and registration sends no others.
 struct Need {
-  enum class Write { none, ownersOrMatchChange, matchChanges, statusChanges, deletion };
+  // `anyDeletion` is every DELETE, whether its own object matches or not.
+  enum class Write { none, ownersOrMatchChange, matchChanges, statusChanges, deletion, anyDeletion };
   struct Owner {
     std::optional<GroupKind> kind{};  // Any, where unset.
     bool isController = false;
@@ -41,6 +43,9 @@ struct PolicyRule {
   Field source;
 };
 
+// Whether the rule protects the object from this user's DELETE of something above it.
+bool protects(const PolicyRule& rule, const StoredObject& object, Value content, const User& user, Evidence& evidence);
+
 // How a write breaks one rule of a policy.
 struct Breach {
   std::string problem{};
@@ -54,7 +59,9 @@ struct ClauseInput {
   const Write& write;
   Evidence& evidence;
   std::span<const PolicyRule* const>
-      matched;  // The rules that apply to the object, so that repairs do not undo each other.
+      matched;                       // The rules that apply to the object, so that repairs do not undo each other.
+  DeletionSearch* search = nullptr;  // Only for a DELETE.
+  std::function<bool(const StoredObject&)> isExempt{};
 };
 
 // What one rule of a policy demands. Immutable.
@@ -85,6 +92,8 @@ class Clause {
 
   Need need;
   std::vector<ModeChange> modeChanges;
+  // Set where it protects what its rule matches: who may delete such an object itself all the same.
+  std::optional<Exemption> protectsExceptBy;
 };
 
 // What a clause is read from.

@@ -23,7 +23,7 @@ class Forbid : public Clause {
   bool forbids(const OwnerReference& owner) const override { return entryFor(owner) < replacements_.size(); }
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
-    const Owners forbidden = introducedOwners(rule, input.write);
+    const Owners forbidden = introducedOwners(rule, input);
     if (forbidden.empty()) {
       return {};
     }

@@ -34,8 +34,7 @@ class GuardDelete : public Clause {
 
   std::optional<Breach> judge(const PolicyRule&, const ClauseInput& input) const override {
     const Write& write = input.write;
-    StoredObject target = readStoredObject(write.apiVersion(), write.kind.kind, write.oldObject);
-    target.ns = write.ns;
+    const StoredObject target = storedObjectOf(write, write.oldObject);
     const Cascade cascade = write.requestedCascade().value_or(defaultCascade(target));
     // Orphaning spares the object's own dependents. It does not spare those of a CRD's custom resources.
     if (!ownedBy_ && cascade == Cascade::orphan) {
@@ -54,7 +53,7 @@ class GuardDelete : public Clause {
     const auto isGuardedOwner = [&](const OwnerReference& owner) {
       return ownedBy_ ? owner.is(*ownedBy_) : owner.uid == write.uid();
     };
-    Deletion deletion(input.evidence, target, cascade, isGuardedOwner);
+    Deletion deletion(input.evidence, target, cascade, Freshness::fresh, isGuardedOwner);
     const ObjectAnswer answer = input.evidence.findAny(query, [&](const StoredObject& dependent) {
       return !dependent.terminating && std::ranges::any_of(dependent.owners, isGuardedOwner) &&
              (isAboutContents || deletion.fateOf(deletion.add(dependent)) == Fate::deleted);

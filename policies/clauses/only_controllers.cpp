@@ -15,7 +15,7 @@ class OnlyControllers : public Clause {
   bool forbids(const OwnerReference& owner) const override { return need.withOwner.front().fits(owner); }
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
-    const Owners others = introducedOwners(rule, input.write);
+    const Owners others = introducedOwners(rule, input);
     if (others.empty()) {
       return {};
     }

@@ -19,7 +19,7 @@ class Related : public Clause {
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     const Write& write = input.write;
     const auto name = object_.name.name(write.object);
-    if (!name || write.origin == Origin::storage || rule.match.matches(write, write.oldObject)) {
+    if (!name || write.origin == Origin::storage || rule.match.matches(write, write.oldObject, input.evidence)) {
       return {};
     }
     const auto other = input.evidence.findNamed(object_.kind, write.ns, *name, true).object;

@@ -18,7 +18,7 @@ class Required : public Clause {
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     const Write& write = input.write;
     if (!write.subresource.empty() || controllerOf(write.owners) != nullptr ||
-        rule.match.matches(write, write.oldObject)) {
+        rule.match.matches(write, write.oldObject, input.evidence)) {
       return {};
     }
     const auto found = findCandidate(controller_, input).controller;

@@ -7,12 +7,13 @@
 
 namespace ownerguard {
 
-Owners introducedOwners(const PolicyRule& rule, const Write& write) {
+Owners introducedOwners(const PolicyRule& rule, const ClauseInput& input) {
+  const Write& write = input.write;
   const auto isNeeded = [&](const OwnerReference& owner) {
     return std::ranges::any_of(rule.clause->need.withOwner,
                                [&](const Need::Owner& wanted) { return wanted.fits(owner); });
   };
-  const bool matchedBefore = rule.match.matches(write, write.oldObject);
+  const bool matchedBefore = rule.match.matches(write, write.oldObject, input.evidence);
   std::set<std::string_view> stored;
   for (const OwnerReference& owner : write.oldOwners) {
     if (matchedBefore && isNeeded(owner)) {
@@ -76,7 +77,8 @@ std::optional<Value> statusValueAt(const Path& path, Value object) {
 std::vector<Clause::ModeChange> readModeChanges(const ClauseSource& source, bool isRaise, Mode (*read)(const Field&)) {
   std::vector<std::string_view> names;
   for (const Rule* const rule : builtInRules()) {
-    if (rule->isAboutStatus() == source.isAboutStatus) {
+    // The backstop could not follow a change to `protected`.
+    if (rule->isAboutStatus() == source.isAboutStatus && rule != &kProtected) {
       names.push_back(rule->name);
     }
   }

@@ -13,7 +13,7 @@ std::shared_ptr<const Clause> readClause(const ClauseSource& source) {
 }
 
 // The references that the rule's clause needs, less those that it needed in the stored object.
-Owners introducedOwners(const PolicyRule& rule, const Write& write);
+Owners introducedOwners(const PolicyRule& rule, const ClauseInput& input);
 // Whether no rule that matches the object forbids the reference.
 bool isPermitted(const OwnerReference& owner, const ClauseInput& input);
 

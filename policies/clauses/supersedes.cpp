@@ -42,7 +42,7 @@ class Supersedes : public Clause {
     }
     return Breach{.problem = fmt::format("{} supersedes {}", edit.controller->describe(), describe(superseded)),
                   .advice = "Kubernetes allows one controller, so it cannot take over. Replace the reference",
-                  .stored = introducedOwners(rule, write).empty(),
+                  .stored = introducedOwners(rule, input).empty(),
                   .repair = [&input, edit] { return planRepair(input.write, edit, input.evidence); }};
   }
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
+
+#include "policies/graph/deletion.h"
 
 namespace ownerguard {
 namespace {
@@ -66,6 +69,32 @@ AncestorSearch findCycleThrough(const StoredObject& owner, const Write& write, E
     return {0};
   }
   return findAbove(owner.owners, owner.ns, write.uid(), Freshness::fresh, evidence);
+}
+
+std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content, Evidence& evidence) {
+  std::vector<StoredObject> found{object};
+  std::set<std::tuple<GroupKind, std::string, std::string>> seen{
+      {object.self.groupKind(), object.ns, object.self.name}};
+  const auto add = [&](const std::shared_ptr<const StoredObject>& above) {
+    if (above && seen.emplace(above->self.groupKind(), above->ns, above->self.name).second) {
+      found.push_back(*above);
+    }
+  };
+  const auto addNamed = [&](const GroupKind& kind, const std::string& ns, const std::string& name) {
+    add(name.empty() ? nullptr : evidence.findNamed(kind, ns, name).object);
+  };
+  if (const Value claim = content["spec"]["claimRef"]; object.self.is(kVolumeKind)) {
+    addNamed(kClaimKind, claim["namespace"].string(), claim["name"].string());
+  }
+  // Not a range loop: this appends as it goes.
+  for (std::size_t index = 0; index != found.size(); ++index) {
+    const StoredObject current = found[index];
+    std::ranges::for_each(evidence.resolve(current.owners, current.ns, Freshness::fresh), add, &ResolvedOwner::object);
+    addNamed(kNamespaceKind, "", current.ns);
+    addNamed(kDefinitionKind, "", definitionOf(current.self, evidence));
+  }
+  found.erase(found.begin());
+  return found;
 }
 
 }  // namespace ownerguard

@@ -1,6 +1,7 @@
 #include "policies/graph/deletion.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 
@@ -28,34 +29,86 @@ Cascade defaultCascade(const StoredObject& object) {
   return cascadeByFinalizers(object).value_or(orphans ? Cascade::orphan : Cascade::background);
 }
 
-Deletion::Deletion(Evidence& evidence, const StoredObject& target, Cascade cascade, OwnerTest alsoGoes)
-    : evidence_(evidence), alsoGoes_(std::move(alsoGoes)) {
+std::string definitionOf(const OwnerReference& self, Evidence& evidence) {
+  const std::string plural = matchesAny(builtInGroups(), self.group()) ? "" : evidence.kind(kindOf(self)).plural;
+  return plural.empty() ? "" : plural + '.' + std::string(self.group());
+}
+
+Deletion::Deletion(Evidence& evidence, const StoredObject& target, Cascade cascade, Freshness freshness,
+                   OwnerTest alsoGoes)
+    : evidence_(evidence), freshness_(freshness), alsoGoes_(std::move(alsoGoes)) {
   ids_.emplace(keyOf(target.self, target.ns), kTarget);
-  nodes_.push_back({.isGoing = true, .cascade = cascade, .fate = Fate::deleted});
+  nodes_.push_back({.self = target.self, .ns = target.ns, .isGoing = true, .cascade = cascade, .fate = Fate::deleted});
+  findContainers(kTarget);
+}
+
+void Deletion::findContainers(Id id) {
+  // Nothing that is in a namespace can take a Namespace or a CRD with it.
+  if (!nodes_[kTarget].ns.empty()) {
+    return;
+  }
+  const Node& node = nodes_[id];
+  if (node.self.is(kNamespaceKind) || node.self.is(kDefinitionKind)) {
+    Container& own = (node.self.is(kNamespaceKind) ? namespaces_ : definitions_)[node.self.name];
+    own.id = id;
+    std::ranges::for_each(own.contents, [&](Id content) { contain(id, content); });
+  }
+  for (const auto& [containers, name] :
+       {std::pair{&namespaces_, node.ns}, {&definitions_, definitionOf(node.self, evidence_)}}) {
+    if (!name.empty() && id != kTarget) {
+      Container& container = (*containers)[name];
+      container.contents.push_back(id);
+      if (container.id) {
+        contain(*container.id, id);
+      }
+    }
+  }
 }
 
 Deletion::Id Deletion::intern(const StoredObject& object, std::vector<Id>& unresolved) {
   const auto [entry, isNew] = ids_.try_emplace(keyOf(object.self, object.ns), nodes_.size());
   if (isNew) {
     // The collector always names a policy, so a kind's default plays no part below the target.
-    nodes_.push_back({.references = object.terminating ? Owners() : object.owners,
+    nodes_.push_back({.self = object.self,
+                      .references = object.terminating ? Owners() : object.owners,
                       .ns = object.ns,
                       .isGoing = object.terminating,
                       .cascade = cascadeByFinalizers(object).value_or(Cascade::background)});
     unresolved.push_back(entry->second);
+    findContainers(entry->second);
   }
   return entry->second;
 }
 
-Deletion::Id Deletion::add(const StoredObject& object) {
+std::vector<Deletion::Id> Deletion::addAll(const std::vector<const StoredObject*>& objects) {
+  std::vector<Id> ids;
   std::vector<Id> added;
-  const Id id = intern(object, added);
-  // Not a range loop: this appends as it goes.
-  for (std::size_t index = 0; index != added.size(); ++index) {
-    resolveOwners(added[index], added);
+  std::ranges::transform(objects, std::back_inserter(ids),
+                         [&](const StoredObject* object) { return intern(*object, added); });
+  for (std::size_t next = 0; next != added.size();) {
+    const std::size_t levelEnd = added.size();
+    std::vector<std::pair<OwnerReference, std::string>> unseen;
+    for (std::size_t index = next; index < levelEnd; ++index) {
+      const Node& node = nodes_[added[index]];
+      for (const OwnerReference& reference : node.references) {
+        if (!knownOwner(reference, node.ns) && !(alsoGoes_ && alsoGoes_(reference))) {
+          unseen.emplace_back(reference, node.ns);
+        }
+      }
+    }
+    evidence_.prefetch(unseen, freshness_);
+    while (next < levelEnd) {
+      resolveOwners(added[next++], added);
+    }
   }
   settle(std::move(added));
-  return id;
+  return ids;
+}
+
+std::optional<Deletion::Id> Deletion::knownOwner(const OwnerReference& reference, const std::string& ns) const {
+  auto known = ids_.find(keyOf(reference, ns));
+  known = known == ids_.end() ? ids_.find(keyOf(reference, "")) : known;
+  return known == ids_.end() ? std::nullopt : std::optional(known->second);
 }
 
 void Deletion::resolveOwners(Id id, std::vector<Id>& unresolved) {
@@ -65,10 +118,8 @@ void Deletion::resolveOwners(Id id, std::vector<Id>& unresolved) {
   for (const OwnerReference& reference : node.references) {
     const auto problem = evidence_.kindProblem(reference, node.ns);
     const bool isResolvable = !problem || problem == OwnerState::unknown;
-    auto known = ids_.find(keyOf(reference, node.ns));
-    known = known == ids_.end() ? ids_.find(keyOf(reference, "")) : known;
-    if (isResolvable && known != ids_.end()) {
-      node.edges.push_back({OwnerState::live, known->second});
+    if (const auto known = knownOwner(reference, node.ns); isResolvable && known) {
+      node.edges.push_back({OwnerState::live, known});
     } else if (isResolvable && alsoGoes_ && alsoGoes_(reference)) {
       node.edges.push_back({OwnerState::absent, {}});
     } else {
@@ -77,7 +128,7 @@ void Deletion::resolveOwners(Id id, std::vector<Id>& unresolved) {
       node.edges.emplace_back();
     }
   }
-  const std::vector<ResolvedOwner> resolved = evidence_.resolve(unseen, node.ns, Freshness::fresh);
+  const std::vector<ResolvedOwner> resolved = evidence_.resolve(unseen, node.ns, freshness_);
   for (std::size_t index = 0; index < resolved.size(); ++index) {
     const auto& [state, object] = resolved[index];
     node.edges[positions[index]] = {state, object ? std::optional(intern(*object, unresolved)) : std::nullopt};
@@ -156,6 +207,62 @@ Deletion::Outlook Deletion::outlookOf(Id id) const {
             owner ? "it goes if " + name + " does" : "it goes unless " + name + " exists, which could not be checked"};
   }
   return {node.fate, (owner ? "also owned by " : "Kubernetes cannot resolve its reference to ") + name};
+}
+
+std::vector<Deletion::Link> Deletion::chainTo(Id id, Fate least) const {
+  // Upwards, as an object has few ancestors and the target may have many dependents.
+  std::map<Id, std::pair<Id, bool>> below{{id, {id, false}}};
+  for (std::deque<Id> pending{id}; !pending.empty() && !below.contains(kTarget); pending.pop_front()) {
+    const Id current = pending.front();
+    const auto climb = [&](Id above, bool isContained) {
+      if (nodes_[current].fate >= least && below.try_emplace(above, current, isContained).second) {
+        pending.push_back(above);
+      }
+    };
+    std::ranges::for_each(nodes_[current].containers, [&](Id container) { climb(container, true); });
+    for (const Edge& edge : nodes_[current].edges) {
+      if (edge.owner) {
+        climb(*edge.owner, false);
+      }
+    }
+  }
+  if (!below.contains(kTarget)) {
+    return {};
+  }
+  std::vector<Link> chain{{nodes_[kTarget].self, nodes_[kTarget].ns, false}};
+  for (Id current = kTarget; current != id; current = below.at(current).first) {
+    const auto [next, isContained] = below.at(current);
+    chain.push_back({nodes_[next].self, nodes_[next].ns, isContained});
+  }
+  return chain;
+}
+
+std::vector<std::pair<OwnerReference, std::string>> Deletion::referencesAbove(std::vector<Id> ids) const {
+  std::vector<std::pair<OwnerReference, std::string>> references;
+  for (std::set<Id> seen; !ids.empty();) {
+    const Id id = ids.back();
+    ids.pop_back();
+    const Node& node = nodes_[id];
+    for (std::size_t index = 0; index < node.edges.size() && !seen.contains(id); ++index) {
+      if (const auto owner = node.edges[index].owner; owner != kTarget) {
+        references.emplace_back(node.references[index], node.ns);
+        ids.push_back(owner.value_or(kTarget));
+      }
+    }
+    seen.insert(id);
+  }
+  return references;
+}
+
+void Deletion::summarise(AncestorSummary& summary) const {
+  for (const Node& node : nodes_) {
+    std::ranges::for_each(node.references, [&](const OwnerReference& owner) { summary.add(owner.uid); });
+  }
+  for (const auto& [name, definition] : definitions_) {
+    if (!definition.contents.empty()) {
+      summary.add(name);
+    }
+  }
 }
 
 }  // namespace ownerguard

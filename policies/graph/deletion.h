@@ -17,6 +17,9 @@ enum class Fate { survives, unknown, deleted };
 // What a DELETE that names no propagation policy does: what the object's finalizers say, or else its kind's default.
 Cascade defaultCascade(const StoredObject& object);
 
+// The name of the CRD that defines the kind, or "".
+std::string definitionOf(const OwnerReference& self, Evidence& evidence);
+
 // What the garbage collector makes of one DELETE, once every finalizer has finished. An object goes when its last owner
 // has, so objects in a cycle keep each other. Deletions that are already under way are taken to finish too.
 //
@@ -34,15 +37,30 @@ class Deletion {
   static constexpr Id kTarget = 0;
 
   // `alsoGoes` picks further owners that go with the target, as the custom resources of a CRD do.
-  Deletion(Evidence& evidence, const StoredObject& target, Cascade cascade, OwnerTest alsoGoes = {});
+  Deletion(Evidence& evidence, const StoredObject& target, Cascade cascade, Freshness freshness = Freshness::fresh,
+           OwnerTest alsoGoes = {});
 
-  // Adding an object again gives the same Id.
-  Id add(const StoredObject& object);
-  // No cascade mode spares what a Namespace or a CRD contains.
-  void contain(Id container, Id content);
+  // Adding an object again gives the same Id. A Namespace or a CRD takes what it contains, under any cascade, once it
+  // has been added.
+  Id add(const StoredObject& object) { return addAll({&object}).front(); }
+  // It looks each level of their ancestors up in one go.
+  std::vector<Id> addAll(const std::vector<const StoredObject*>& objects);
 
   Fate fateOf(Id id) const { return nodes_[id].fate; }
   Outlook outlookOf(Id id) const;
+
+  struct Link {
+    OwnerReference self;
+    std::string ns;
+    bool isContained;  // In the one before it, which otherwise owns it.
+  };
+  // The shortest way from the target down to the object, through objects whose fate is at least `least`. Empty where
+  // there is none: the object may be on its way out already, but not because of this DELETE.
+  std::vector<Link> chainTo(Id id, Fate least = Fate::deleted) const;
+  // The references of these objects and of all above them, each with the namespace of its holder.
+  std::vector<std::pair<OwnerReference, std::string>> referencesAbove(std::vector<Id> ids) const;
+  // Adds the UID of every owner that it has met, and the name of every CRD.
+  void summarise(AncestorSummary& summary) const;
 
  private:
   struct Edge {
@@ -51,6 +69,7 @@ class Deletion {
   };
 
   struct Node {
+    OwnerReference self{};
     Owners references{};  // Of the target and of what is being deleted, none: they go regardless.
     std::string ns{};
     std::vector<Edge> edges{};  // One for each reference.
@@ -61,6 +80,14 @@ class Deletion {
     Fate fate = Fate::survives;
   };
 
+  struct Container {
+    std::optional<Id> id{};
+    std::vector<Id> contents{};
+  };
+
+  void findContainers(Id id);
+  void contain(Id container, Id content);
+  std::optional<Id> knownOwner(const OwnerReference& reference, const std::string& ns) const;
   Id intern(const StoredObject& object, std::vector<Id>& unresolved);
   void resolveOwners(Id id, std::vector<Id>& unresolved);
   void settle(std::vector<Id> pending);
@@ -68,9 +95,12 @@ class Deletion {
   Fate fateByOwners(const Node& node, std::optional<std::size_t>& cause) const;
 
   Evidence& evidence_;
+  Freshness freshness_;
   OwnerTest alsoGoes_;
   std::deque<Node> nodes_;
   std::unordered_map<std::string, Id> ids_;
+  std::map<std::string, Container> namespaces_;  // These two by name.
+  std::map<std::string, Container> definitions_;
 };
 
 }  // namespace ownerguard

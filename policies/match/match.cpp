@@ -75,9 +75,13 @@ GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherK
 }
 
 Match Match::read(const Field& field) {
-  field.allowKeys({"kinds", "namespaces", "selector", "when", "users"});
-  Match match{field.required("kinds").each(readKindEntry), field["namespaces"].patterns(),
-              readSelector(field["selector"]), field["when"].each(Predicate::read), field["users"].patterns()};
+  field.allowKeys({"kinds", "namespaces", "selector", "when", "users", "namespaceSelector"});
+  Match match{field.required("kinds").each(readKindEntry),
+              field["namespaces"].patterns(),
+              readSelector(field["selector"]),
+              field["when"].each(Predicate::read),
+              field["users"].patterns(),
+              readSelector(field["namespaceSelector"])};
   if (field["namespaces"].isSet() && match.namespaces.empty()) {
     field["namespaces"].fail("the list is empty; leave it out to match every namespace");
   }
@@ -91,7 +95,18 @@ bool Match::hasKind(const GroupKind& kind) const {
   return std::ranges::any_of(kinds, [&](const Kind& entry) { return entry.covers(kind); });
 }
 
-bool Match::matches(const Write& write, Value object) const {
+bool Match::matches(const Write& write, Value object, Evidence& evidence) const {
+  const bool isCandidate = mayMatch(write, object);
+  if (!isCandidate || namespaceSelector.requirements.empty()) {
+    return isCandidate;
+  }
+  const Value home = write.kind == kNamespaceKind ? object
+                     : write.ns.empty()           ? Value()
+                                                  : evidence.namespaceNamed(write.ns);
+  return home.isSet() && namespaceSelector.selects(home);
+}
+
+bool Match::mayMatch(const Write& write, Value object) const {
   const auto holds = [&](const Predicate& predicate) { return predicate.test(object) == Predicate::Result::holds; };
   return object.isSet() && hasKind(write.kind) && (namespaces.empty() || matchesAny(namespaces, write.ns)) &&
          (users.empty() || matchesAny(users, write.user.name)) && selector.selects(object) &&

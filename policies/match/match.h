@@ -6,8 +6,8 @@
 #include "base/field.h"
 #include "policies/match/predicate.h"
 #include "policies/match/template.h"
+#include "policies/model/evidence.h"
 #include "policies/model/labels.h"
-#include "policies/model/write.h"
 
 namespace ownerguard {
 
@@ -28,12 +28,15 @@ struct Match {
   Selector selector{};
   std::vector<Predicate> when{};
   std::vector<std::string> users{};
+  Selector namespaceSelector{};
 
   static Match read(const Field& field);
 
   bool hasKind(const GroupKind& kind) const;
   // Tests `object`, which is the write's new or old one. A missing object never matches.
-  bool matches(const Write& write, Value object) const;
+  bool matches(const Write& write, Value object, Evidence& evidence) const;
+  // The same, whatever its Namespace's labels.
+  bool mayMatch(const Write& write, Value object) const;
 
   // Reads a template that is filled from the matched objects, and refuses one that would print a Secret's data.
   Template readTemplate(const Field& field) const;

@@ -167,6 +167,16 @@ Predicate Predicate::read(const Field& field) {
   return predicate;
 }
 
+bool Predicate::isPlain() const {
+  const auto isWord = [](const Operand& operand) {
+    return operand.paths.empty() && operand.literal && operand.literal->isPlainWord();
+  };
+  return path().isOnlyKeys() && !subject.hasDefault() &&
+         (op == Operator::exists
+              ? mustExist
+              : (op == Operator::equals || op == Operator::in) && std::ranges::all_of(operands, isWord));
+}
+
 Result Predicate::test(Value object) const {
   std::vector<Result> results;
   std::ranges::transform(evaluate(*this, object).values, std::back_inserter(results), &Evaluation::Tested::result);

@@ -35,6 +35,8 @@ struct Predicate {
   bool fails(Value object) const { return test(object) == Result::fails; }
   // Such as `status.ready is 2, but must be at least 3`, for an object that fails the test.
   std::string describeFailure(Value object) const;
+  // Whether it only asks that one field be set, or be one of a few words. Another engine can be given such a test.
+  bool isPlain() const;
   const Path& path() const { return subject.paths.front(); }
 };
 

@@ -21,4 +21,9 @@ Mode readMode(const Field& field) {
   return isFalse ? Mode::off : static_cast<Mode>(field.choice(kModeNames));
 }
 
+Exemption readExemption(const Field& field) {
+  field.allowKeys({"users", "groups"});
+  return {field["users"].patterns(), field["groups"].patterns()};
+}
+
 }  // namespace ownerguard

@@ -4,6 +4,7 @@
 
 #include "base/field.h"
 #include "policies/model/finding.h"
+#include "policies/model/write.h"
 
 namespace ownerguard {
 
@@ -15,5 +16,8 @@ std::vector<Field> objectDocuments(const Source& source);
 std::size_t readKind(const Field& document, const std::vector<std::string_view>& kinds);
 // It takes the boolean that Helm makes of `off` too.
 Mode readMode(const Field& field);
+
+// `{users, groups}`.
+Exemption readExemption(const Field& field);
 
 }  // namespace ownerguard

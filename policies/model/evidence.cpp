@@ -1,5 +1,8 @@
 #include "policies/model/evidence.h"
 
+#include <algorithm>
+
+#include "base/json.h"
 #include "base/text.h"
 
 namespace ownerguard {
@@ -60,11 +63,48 @@ std::vector<ObjectAnswer> Evidence::find(const std::vector<ObjectQuery>& queries
   return answers;
 }
 
+bool Evidence::list(const std::vector<ListQuery>& queries, const ListVisitor& visit) {
+  const std::vector<std::string> failures = lookup_.list(queries, visit);
+  for (std::size_t index = 0; index < queries.size(); ++index) {
+    const Presence presence = failures[index].empty() ? Presence::present : Presence::unknown;
+    const std::string kind = queries[index].kind.kind == "*" ? kSomeKind : queries[index].kind.kind;
+    count(presence, {kind, "", failures[index]});
+    doubt(presence, kind, "");
+  }
+  return std::ranges::all_of(failures, &std::string::empty);
+}
+
 ObjectAnswer Evidence::findAny(const ListQuery& query, const ObjectTest& test) {
-  ObjectAnswer answer = lookup_.findAny(query, test);
-  count(answer.presence, {query.kind.kind, "", answer.why});
-  doubt(answer.presence, query.kind.kind, "");
-  return answer;
+  ObjectAnswer answer{Presence::absent};
+  const bool isComplete = list({query}, [&](std::size_t, const StoredObject& object, Value) {
+    if (test(object)) {
+      answer = {.presence = Presence::present, .object = std::make_shared<const StoredObject>(object)};
+    }
+    return !answer.object;
+  });
+  return answer.object || isComplete ? answer : ObjectAnswer();
+}
+
+void Evidence::prefetch(const std::vector<std::pair<OwnerReference, std::string>>& references, Freshness freshness) {
+  std::vector<ObjectQuery> queries;
+  for (const auto& [owner, ns] : references) {
+    if (!kindProblem(owner, ns)) {
+      queries.push_back({kindOf(owner), ns, owner.name, owner.uid, freshness});
+    }
+  }
+  find(queries);
+}
+
+Value Evidence::namespaceNamed(const std::string& name) {
+  const ObjectAnswer answer = findNamed(kNamespaceKind, "", name, true);
+  const auto [entry, isNew] = namespaces_.try_emplace(name);
+  if (isNew && answer.presence != Presence::unknown) {
+    Json object = jsonOf(answer.object ? answer.object->content.root() : Value());
+    // The API server adds it, and a manifest does not have it.
+    object["metadata"]["labels"]["kubernetes.io/metadata.name"] = name;
+    entry->second = documentOf(object);
+  }
+  return entry->second.root();
 }
 
 Presence Evidence::permissionToDelete(const Write& write) {

@@ -30,6 +30,9 @@ struct ResolvedOwner {
   std::shared_ptr<const StoredObject> object{};  // Set where the owner is live or terminating.
 };
 
+// What an incomplete list of every kind is called.
+inline const std::string kSomeKind = "some kind";
+
 struct UnknownLookup {
   std::string kind;
   std::string name;  // Empty where the question was not about one object.
@@ -53,6 +56,9 @@ class Evidence {
   // `name` is the object that the kind is wanted for, which goes unchecked if there is no answer.
   const KindAnswer& kind(const KindQuery& query, const std::string& name = {});
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries);
+  // Returns whether all are complete.
+  bool list(const std::vector<ListQuery>& queries, const ListVisitor& visit);
+  // One of the selected objects that passes the test.
   ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test);
   Presence permissionToDelete(const Write& write);
 
@@ -62,6 +68,10 @@ class Evidence {
   // One result for each reference of a dependent in `ns`, in order.
   std::vector<ResolvedOwner> resolve(const Owners& owners, const std::string& ns, Freshness freshness);
 
+  // Asks in one go what resolving these references, each of a dependent in its namespace, would ask one by one.
+  void prefetch(const std::vector<std::pair<OwnerReference, std::string>>& references, Freshness freshness);
+  // The Namespace, from a fresh read, with the label that holds its name. Unset where there is no answer.
+  Value namespaceNamed(const std::string& name);
   // The object that a policy names beside a dependent in `ns`, from a fresh read.
   ObjectAnswer findNamed(const GroupKind& target, const std::string& ns, const std::string& name, bool whole = false);
 
@@ -69,6 +79,8 @@ class Evidence {
   std::optional<UnknownLookup> takeDoubt() { return std::exchange(doubt_, std::nullopt); }
   bool hasDoubt() const { return doubt_.has_value(); }
 
+  void raiseDoubt(const std::optional<UnknownLookup>& doubt) { doubt_ = doubt_ ? doubt_ : doubt; }
+  Lookup& lookup() { return lookup_; }
   const LookupTally& tally() const { return tally_; }
 
  private:
@@ -79,6 +91,7 @@ class Evidence {
   std::map<KindQuery, KindAnswer> kinds_;
   std::map<ObjectQuery, ObjectAnswer> objects_;
   std::set<std::pair<KindQuery, std::string>> unanswered_;
+  std::map<std::string, Document> namespaces_;
   std::optional<Presence> permission_;
   std::optional<UnknownLookup> doubt_;
   LookupTally tally_;

@@ -39,7 +39,8 @@ struct Finding {
   std::string message{};  // Complete, with the product's and the rule's name.
   Denial denial = Denial::forbidden;
   bool repaired = false;
-  bool relents = false;  // A re-read may not cure it, so a server must not refuse it for long.
+  bool isNotice = false;  // It is about a write that may well be meant.
+  bool relents = false;   // A re-read may not cure it, so a server must not refuse it for long.
 };
 
 }  // namespace ownerguard

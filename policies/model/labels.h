@@ -19,6 +19,10 @@ struct Selector {
   std::vector<Requirement> requirements{};
 
   bool selects(Value object) const;
+  // Of the objects that have the label, with one of the values if any are given.
+  static Selector having(std::string key, std::vector<std::string> values = {}) {
+    return {{{std::move(key), std::move(values)}}};
+  }
   // False where it contradicts itself.
   bool canSelect() const;
   // As `kubectl -l` takes it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <memory>
 #include <string>
@@ -59,6 +60,13 @@ inline StoredObject readStoredObject(const std::string& apiVersion, const std::s
           .finalizers = metadata["finalizers"].strings()};
 }
 
+// `object` is the write's new or old one.
+inline StoredObject storedObjectOf(const Write& write, Value object) {
+  StoredObject stored = readStoredObject(write.apiVersion(), write.kind.kind, object);
+  stored.ns = write.ns;
+  return stored;
+}
+
 struct ObjectQuery {
   KindQuery kind{};
   std::string ns{};  // Ignored where the kind is cluster-scoped.
@@ -71,12 +79,33 @@ struct ObjectQuery {
 };
 
 struct ListQuery {
-  KindQuery kind{};
-  std::string ns{};  // Empty for every namespace.
+  KindQuery kind{};  // With the kind `*`, all of its group; with the group `*` too, all there are.
+  std::string ns{};  // Empty for every namespace, and for the objects in none.
   Selector selector{};
+  Freshness freshness = Freshness::fresh;  // A cached list is as the API server's watch cache has it.
+  bool whole = false;
 };
 
 using ObjectTest = std::function<bool(const StoredObject&)>;
+// Takes the query's position, and an object with its metadata or all of it. Returning false ends that query.
+using ListVisitor = std::function<bool(std::size_t, const StoredObject&, Value)>;
+
+// What lies above the claims of a namespace or of the cluster, in a fixed size. It may hold too much.
+class AncestorSummary {
+ public:
+  void add(std::string_view key) { bits_.set(hashOf(key) % kBits).set((hashOf(key) / kBits) % kBits); }
+  bool mayHold(std::string_view key) const {
+    return bits_[hashOf(key) % kBits] && bits_[(hashOf(key) / kBits) % kBits];
+  }
+
+  bool isComplete = true;
+
+ private:
+  static constexpr std::size_t kBits = 1U << 16U;
+  static std::size_t hashOf(std::string_view key) { return std::hash<std::string_view>()(key); }
+
+  std::bitset<kBits> bits_;
+};
 
 struct ObjectAnswer {
   Presence presence = Presence::unknown;
@@ -95,9 +124,11 @@ class Lookup {
   // One answer for each query, in order. An object of a kind that is not served is absent.
   virtual std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) = 0;
 
-  // One of the selected objects that passes the test, from a fresh read.
-  virtual ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) = 0;
-
+  // For each query, why it is incomplete, or "".
+  virtual std::vector<std::string> list(const std::vector<ListQuery>& queries, const ListVisitor& visit) = 0;
+  // A running server keeps these for a moment, by namespace.
+  virtual std::shared_ptr<const AncestorSummary> recall(const std::string&) { return {}; }
+  virtual void remember(const std::string&, const AncestorSummary&) {}
   // Whether the writer has permission to delete the object that it writes. Carries no object.
   virtual ObjectAnswer permissionToDelete(const Write& write) = 0;
 };

@@ -21,9 +21,14 @@ struct GroupKind {
 
 inline const GroupKind kNamespaceKind{"", "Namespace"};
 inline const GroupKind kClaimKind{"", "PersistentVolumeClaim"};
+inline const GroupKind kPodKind{"", "Pod"};
 inline const GroupKind kVolumeKind{"", "PersistentVolume"};
 inline const GroupKind kSecretKind{"", "Secret"};
 inline const GroupKind kDefinitionKind{"apiextensions.k8s.io", "CustomResourceDefinition"};
+
+inline GroupKind kindDefinedBy(Value definition) {
+  return {definition["spec"]["group"].string(), definition["spec"]["names"]["kind"].string()};
+}
 
 struct OwnerReference {
   std::string apiVersion{};
@@ -35,6 +40,7 @@ struct OwnerReference {
 
   std::string_view group() const;
   std::string_view version() const;
+  GroupKind groupKind() const { return {std::string(group()), kind}; }
   bool isController() const { return controller.value_or(false); }
   // The garbage collector follows a kind in lower case like the right spelling, and so does this.
   bool is(const GroupKind& other) const;

@@ -12,6 +12,11 @@ bool isBuiltIn(const GroupKind& kind) { return matchesAny(builtInGroups(), kind.
 
 }  // namespace
 
+bool Exemption::covers(const User& user) const {
+  return matchesAny(users, user.name) ||
+         std::ranges::any_of(user.groups, [&](const std::string& group) { return matchesAny(groups, group); });
+}
+
 std::string Write::apiVersion() const { return kind.group.empty() ? version : kind.group + '/' + version; }
 
 std::string_view Write::uid() const { return (oldObject.isSet() ? oldObject : object)["metadata"]["uid"].text(); }

@@ -29,6 +29,14 @@ struct User {
   Value extra{};
 };
 
+// Writers that something does not apply to. Each name may end in `*`.
+struct Exemption {
+  std::vector<std::string> users{};
+  std::vector<std::string> groups{};
+
+  bool covers(const User& user) const;
+};
+
 // One request to change an object. Its Values point into a Document that the caller keeps alive.
 struct Write {
   Operation operation = Operation::create;

@@ -125,3 +125,37 @@ cases:
     oldObject: *ready-database
     object: {<<: *database, status: {conditions: [{<<: *ready, lastTransitionTime: "2026-01-01T10:05:01Z"}]}}
     expect: {findings: [{rule: status-timestamp-only, mode: audit}]}
+
+  - name: a database is deleted while it owns a protected volume
+    inventory:
+      - &protected
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata:
+          name: data
+          labels: {ownerguard.dev/protect: "true"}
+          ownerReferences: [&ledger {<<: *orders, name: ledger, uid: uid-ledger}]
+        spec: &claim {accessModes: [ReadWriteOnce], resources: {requests: {storage: 20Gi}}}
+    oldObject: &deleted {<<: *database, metadata: {name: ledger, uid: uid-ledger}}
+    expect: {findings: [{rule: protected, mode: deny, message: 'Database "ledger" -> PersistentVolumeClaim "data"'}]}
+
+  - name: orphaning leaves the protected volume
+    inventory: [*protected]
+    oldObject: *deleted
+    options: {propagationPolicy: Orphan}
+    expect: {findings: []}
+
+  - name: a database is deleted while it owns a bound claim
+    inventory:
+      - {<<: *protected, metadata: {name: data, ownerReferences: [*ledger]}, spec: {<<: *claim, volumeName: ledger}}
+      - apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: ledger}
+        spec: {accessModes: [ReadWriteOnce], capacity: {storage: 20Gi}, csi: {driver: example.com, volumeHandle: a}, persistentVolumeReclaimPolicy: Delete}
+    oldObject: *deleted
+    expect: {findings: [{rule: delete-loses-data, mode: warn, message: '1 bound claim (20Gi: "data")'}]}
+
+  - name: an operator resets the labels of a protected volume
+    oldObject: {<<: *protected, metadata: {name: data, labels: {ownerguard.dev/protect: "true"}}}
+    object: {<<: *protected, metadata: {name: data}}
+    expect: {findings: [{rule: protection-ended, mode: warn}]}

@@ -29,6 +29,9 @@ const std::vector<const Rule*>& builtInRules() {
       &kStatusConditionDuplicate,
       &kStatusFieldErased,
       &kStatusTimestampOnly,
+      &kProtected,
+      &kDeleteLosesData,
+      &kProtectionEnded,
   };
   return rules;
 }
@@ -52,6 +55,12 @@ bool meetsTrigger(const Write& write, Trigger trigger) {
       return write.canChangeOwners() && write.owners != write.oldOwners;
     case Trigger::statusChanged:
       return changesStatus(write);
+    case Trigger::protectLabelChanged:
+      return write.object.isSet() && write.oldObject.isSet() &&
+             protectLabelOf(write.object) != protectLabelOf(write.oldObject);
+    case Trigger::deletion:
+      // A second DELETE changes nothing, and is how a Pod ends.
+      return write.operation == Operation::remove && write.oldObject.isSet() && !write.isTerminating();
   }
   return false;
 }

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "policies/graph/protection.h"
 #include "policies/model/conditions.h"
 #include "policies/model/evidence.h"
 #include "policies/model/finding.h"
@@ -26,11 +27,13 @@ enum class Trigger {
 
   ownersChanged,
   statusChanged,
+  protectLabelChanged,
+  deletion,
 };
-inline constexpr std::size_t kTriggerCount = static_cast<std::size_t>(Trigger::statusChanged) + 1;
+inline constexpr std::size_t kTriggerCount = static_cast<std::size_t>(Trigger::deletion) + 1;
 
 inline Phase phaseOf(Trigger trigger) {
-  return trigger == Trigger::ownersChanged || trigger == Trigger::statusChanged ? Phase::validating : Phase::mutating;
+  return trigger >= Trigger::ownersChanged ? Phase::validating : Phase::mutating;
 }
 
 struct RuleInput {
@@ -40,6 +43,12 @@ struct RuleInput {
   Evidence& evidence;
   // Whether a policy expects the second controller to take this object from the first.
   std::function<bool(const OwnerReference&, const OwnerReference&)> isExpectedHandover;
+  // Whether a label or a policy protects the write's new or old object.
+  std::function<bool(Value)> isProtected;
+  // Whether the settings exempt the object, for where or what it is.
+  std::function<bool(const StoredObject&)> isExempt;
+  DeletionSearch* search = nullptr;  // Only for the trigger deletion.
+  bool mayDeny = false;              // The rule must then not rest on anything that is a few seconds old.
 };
 
 // A built-in rule. Its check is only called for writes that meet its trigger.
@@ -51,8 +60,13 @@ struct Rule {
   std::optional<Fault> (*check)(const RuleInput&);
   Denial denial = Denial::forbidden;
   bool relents = false;  // See Finding.
+  bool isNotice = false;
+  bool reservesName = true;  // Not where policies could have that name before the rule did.
 
-  bool isAboutStatus() const { return trigger != Trigger::severalControllers && trigger != Trigger::ownersChanged; }
+  bool isAboutStatus() const {
+    return trigger == Trigger::staleStatus || trigger == Trigger::unversionedStatus ||
+           trigger == Trigger::statusChanged;
+  }
 };
 
 extern const Rule kTwoControllers;
@@ -71,9 +85,15 @@ extern const Rule kStatusConditionRewound;
 extern const Rule kStatusConditionDuplicate;
 extern const Rule kStatusFieldErased;
 extern const Rule kStatusTimestampOnly;
+extern const Rule kProtected;
+extern const Rule kDeleteLosesData;
+extern const Rule kProtectionEnded;
 
 // The repair for owner-missing: the new references that a fresh read finds dead. Nothing where there are none.
 std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence);
+
+// What `protected` lists on every DELETE, beside the claims.
+std::vector<ListQuery> firstListsOfProtection();
 
 const std::vector<const Rule*>& builtInRules();
 

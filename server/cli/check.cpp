@@ -103,9 +103,8 @@ int check(const CheckFlags& flags, const SettingsFlags& settings) {
                            ? std::make_unique<LiveCluster>(loadAccess(flags.cluster))
                            : nullptr;
   printPolicyWarnings(*rulebook, cluster.get());
-  const std::string contextNamespace = cluster ? cluster->defaultNamespace() : "default";
   Inventory inventory(flags.inventory.empty() ? Inventory::Coverage::partial : Inventory::Coverage::complete,
-                      cluster.get(), flags.cluster.ns.empty() ? contextNamespace : flags.cluster.ns);
+                      cluster.get(), namespaceFor(flags.cluster, cluster.get()));
   inventory.addAll(known);
 
   OldObjects oldObjects(flags, olds, inventory);

@@ -103,7 +103,16 @@ struct ImpactFlags {
   std::string output = "tree";
 };
 
-int impact(const ImpactFlags& flags);
+int impact(const ImpactFlags& flags, const SettingsFlags& settings);
+
+struct ExposureFlags {
+  std::string target{};
+  std::vector<std::string> dumps{};
+  ClusterFlags cluster{};
+  bool onlyHeld = false;
+  std::string output = "text";
+};
+int exposure(const ExposureFlags& flags, const SettingsFlags& settings);
 
 int explain(const std::string& name, const SettingsFlags& settings);
 

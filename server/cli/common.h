@@ -20,6 +20,10 @@ inline void printPolicyWarnings(const Rulebook& rulebook, LiveCluster* cluster =
   }
 }
 
+inline std::string namespaceFor(const ClusterFlags& flags, const LiveCluster* cluster) {
+  return !flags.ns.empty() ? flags.ns : cluster != nullptr ? cluster->defaultNamespace() : "default";
+}
+
 // A result that an outage has left incomplete is no success.
 inline int exitCodeAfter(const LiveCluster* cluster, int code) {
   if (code != 0 || cluster == nullptr || !cluster->hasMetOutage()) {

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "policies/packs/packs.h"
+#include "policies/protectors.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/offline/report.h"
@@ -97,6 +98,14 @@ int explain(const std::string& name, const SettingsFlags& settings) {
   const Rulebook::Listing& listing = rulebook->listing(name, "explain");
   std::cout << fmt::format("{}: {}\nMode: {}. Repair: {}. Defined: {}.\n", name, printable(listing.description, 2048),
                            nameOf(listing.mode), listing.repair ? repairOf(listing) : "none", listing.location);
+  for (const BoundRule& bound : rulebook->protectRules()) {
+    if (bound.policy->name == name && isProtecting(bound)) {
+      std::cout << fmt::format("The rule at {} is {}\n", bound.rule->source.location(),
+                               fitsBackstop(*bound.rule) ? "in the backstop too."
+                                                         : "left out of the backstop, which cannot state its `when` "
+                                                           "exactly. It holds only while ownerguard answers.");
+    }
+  }
   std::vector<Source> sources = files.policyFiles();
   std::ranges::move(exampleSources(), std::back_inserter(sources));
   const std::vector<Policy> policies = combine(files.sources);

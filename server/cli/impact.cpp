@@ -3,47 +3,26 @@
 #include <algorithm>
 #include <map>
 
-#include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/offline/live_cluster.h"
+#include "server/offline/object_name.h"
 
 namespace ownerguard {
 namespace {
 
-KnownKind chooseKind(const std::vector<KnownKind>& kinds, const std::string& text) {
-  std::vector<KnownKind> called;
-  std::ranges::copy_if(kinds, std::back_inserter(called), [&](const KnownKind& kind) { return kind.isCalled(text); });
-  if (called.empty()) {
-    throw InputError("there is no kind called " + inQuotes(text));
-  }
-  // kubectl prefers Kubernetes' own kinds too. Between two others, a guess could describe the wrong deletion.
-  if (called.size() > 1 && !matchesAny(builtInGroups(), called.front().name.group)) {
-    throw InputError(fmt::format("{} is ambiguous; write {}.{} or {}.{}", inQuotes(text), called[0].plural,
-                                 called[0].name.group, called[1].plural, called[1].name.group));
-  }
-  return called.front();
-}
-
-KnownKind asKnownKind(const ApiResource& resource) {
-  const OwnerReference self{resource.apiVersion};
-  return {{std::string(self.group()), resource.kind}, {std::string(self.version())}, resource.answer.namespaced,
-          resource.answer.hasStatusSubresource,       resource.answer.plural,        resource.shortNames};
-}
-
 // Lists what a deletion of the kind can reach, and returns the kind.
-KnownKind sweepFor(LiveCluster& cluster, const std::string& kindName, const std::string& ns, const ManifestVisitor& add,
+KnownKind sweepFor(LiveCluster& cluster, const ObjectName& target, const std::string& ns, ImpactInventory& inventory,
                    std::vector<Unchecked>& unchecked) {
   const std::vector<ApiResource> resources = cluster.resources(unchecked);
-  std::vector<KnownKind> kinds;
-  std::ranges::transform(resources, std::back_inserter(kinds), asKnownKind);
-  KnownKind kind = chooseKind(kinds, kindName);
+  KnownKind kind = target.chooseKind(resources);
+  const ManifestVisitor add = std::bind_front(&ImpactInventory::add, &inventory);
+  const auto readsWhole = [&](const ApiResource& resource) {
+    return inventory.readsWhole(OwnerReference{resource.apiVersion, resource.kind}.groupKind());
+  };
+
   // A namespaced object has dependents only in its namespace, but their volumes are cluster-scoped.
-  cluster.sweep(
-      resources,
-      {kind.namespaced ? ns : "",
-       [](const ApiResource& resource) { return impactReadsWhole(resource.apiVersion, resource.kind); }, Progress()},
-      add, unchecked);
+  cluster.sweep(resources, {kind.namespaced ? ns : "", readsWhole, Progress()}, add, unchecked);
   const auto volumes = std::ranges::find(resources, "PersistentVolume", &ApiResource::kind);
   if (kind.namespaced && volumes != resources.end()) {
     if (const std::string failure = cluster.list(*volumes, "", false, add); !failure.empty()) {
@@ -55,42 +34,35 @@ KnownKind sweepFor(LiveCluster& cluster, const std::string& kindName, const std:
 
 }  // namespace
 
-int impact(const ImpactFlags& flags) {
-  const std::size_t slash = flags.target.find('/');
-  if (slash == std::string::npos) {
-    throw InputError(inQuotes(flags.target) + " is not KIND/NAME, such as deploy/web");
-  }
-  const std::string kindName = flags.target.substr(0, slash);
-  const std::string name = flags.target.substr(slash + 1);
+int impact(const ImpactFlags& flags, const SettingsFlags& settings) {
+  const ObjectName target = ObjectName::parse(flags.target);
+  const auto rulebook = makeRulebook(settings, readConfiguration(settings));
   const auto cluster = flags.dumps.empty() ? std::make_unique<LiveCluster>(loadAccess(flags.cluster)) : nullptr;
-  const std::string contextNamespace = cluster ? cluster->defaultNamespace() : "default";
-  const std::string ns = flags.cluster.ns.empty() ? contextNamespace : flags.cluster.ns;
+  printPolicyWarnings(*rulebook, cluster.get());
+  const std::string ns = namespaceFor(flags.cluster, cluster.get());
 
-  Inventory inventory(Inventory::Coverage::seenKinds, cluster.get());
-  const auto add = [&](const Manifest& manifest) {
-    inventory.add(manifest, impactReadsWhole(manifest.apiVersion, manifest.kind));
-  };
+  ImpactInventory inventory(*rulebook, cluster.get());
   for (const std::string& dump : flags.dumps) {
-    readManifests(dump, add);
+    readManifests(dump, std::bind_front(&ImpactInventory::add, &inventory));
   }
   std::vector<Unchecked> unchecked;
-  const KnownKind kind =
-      cluster ? sweepFor(*cluster, kindName, ns, add, unchecked) : chooseKind(inventory.kinds().all(), kindName);
+  const KnownKind kind = cluster ? sweepFor(*cluster, target, ns, inventory, unchecked)
+                                 : target.chooseKind(inventory.objects.kinds().all());
   if (!cluster) {
     unchecked.push_back({"kinds that are not in the dump", "their objects may be deleted too"});
   }
-  const Inventory::Entry* const root = inventory.entry(kind.name, kind.namespaced ? ns : "", name);
+  const Inventory::Entry* const root = inventory.objects.entry(kind.name, kind.namespaced ? ns : "", target.name);
   if (root == nullptr) {
     printUnchecked(std::cerr, cluster ? unchecked : std::vector<Unchecked>());
-    throw InputError(fmt::format("{} {} was not found{}", kind.name.kind, inQuotes(name),
-                                 kind.namespaced ? " in namespace " + ns : ""));
+    target.failAsMissing(kind, ns);
   }
+
   const std::map<std::string, Cascade> cascades{{"background", Cascade::background},
                                                 {"foreground", Cascade::foreground},
                                                 {"orphan", Cascade::orphan},
                                                 {"default", defaultCascade(root->object)}};
   const Cascade cascade = cascades.at(flags.cascade);
-  const Impact result = impactOf(*root, cascade, inventory);
+  const Impact result = inventory.impactOf(*root, cascade);
   if (flags.output == "json") {
     printJson(std::cout, result, unchecked);
   } else if (flags.output == "dot") {

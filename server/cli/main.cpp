@@ -206,6 +206,19 @@ CLI::App& addImpact(CLI::App& app, ImpactFlags& flags) {
   return command;
 }
 
+CLI::App& addExposure(CLI::App& app, ExposureFlags& flags) {
+  CLI::App& command = *app.add_subcommand("exposure", "Show which deletes would destroy an object, or each volume");
+  CLI::Option* const object =
+      command.add_option("OBJECT", flags.target, "KIND/NAME (default: every bound claim)")->check(kNotEmpty);
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "The object's namespace, or the only one to look in");
+  addCluster(command, flags.cluster);
+  addDumps(command, flags.dumps);
+  command.add_flag("--held", flags.onlyHeld, "Only what the backstop is holding, and exit 1 if there is any")
+      ->excludes(object);
+  addOutput(command, flags.output, {"text", "json"});
+  return command;
+}
+
 CLI::App& addExplain(CLI::App& app, std::string& name) {
   CLI::App& command = *app.add_subcommand("explain", "List the rules and policies, or describe one");
   command.add_option("RULE", name, "A rule's or policy's name");
@@ -213,7 +226,8 @@ CLI::App& addExplain(CLI::App& app, std::string& name) {
 }
 
 CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
-  CLI::App& command = *app.add_subcommand("manifests", "Print both webhook configurations, for kubectl apply -f -");
+  CLI::App& command =
+      *app.add_subcommand("manifests", "Print the webhook configurations and the backstop, for kubectl apply -f -");
   addEndpoint(command, flags.endpoint);
   addOption(command, "--ca-file", flags.caFile, "FILE", "The CA of the server's certificate")->required();
   return command;
@@ -221,7 +235,7 @@ CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
 
 int run(int argc, char** argv) {
   const bool isPlugin = argc > 0 && std::string_view(argv[0]).ends_with("kubectl-ownerguard");
-  CLI::App app("Checks and repairs owner references, and refuses status written from a stale read.",
+  CLI::App app("Protects data from deletes, checks and repairs owner references, and refuses stale status.",
                isPlugin ? "kubectl ownerguard" : "ownerguard");
   app.set_version_flag("--version", "ownerguard " OWNERGUARD_VERSION);
   app.require_subcommand(0, 1);
@@ -232,6 +246,7 @@ int run(int argc, char** argv) {
   TestFlags testFlags;
   AuditFlags auditFlags;
   ImpactFlags impactFlags;
+  ExposureFlags exposureFlags;
   SelfCheckFlags selfCheckFlags;
   CertsFlags certsFlags;
   std::string ruleName;
@@ -242,6 +257,8 @@ int run(int argc, char** argv) {
       {&addTest(app, testFlags), [&] { return runTests(testFlags, settings); }},
       {&addAudit(app, auditFlags), [&] { return audit(auditFlags, settings); }},
 
+      {&addImpact(app, impactFlags), [&] { return impact(impactFlags, settings); }},
+      {&addExposure(app, exposureFlags), [&] { return exposure(exposureFlags, settings); }},
       {&addExplain(app, ruleName), [&] { return explain(ruleName, settings); }},
   };
   for (const auto& [command, action] : commands) {
@@ -250,7 +267,6 @@ int run(int argc, char** argv) {
   CLI::App& certs = *app.add_subcommand("certs", "Generate or inspect serving certificates")->require_subcommand(1);
   commands.insert(commands.end(),
                   {
-                      {&addImpact(app, impactFlags), [&] { return impact(impactFlags); }},
                       {&addSelfCheck(app, selfCheckFlags), [&] { return selfCheck(selfCheckFlags); }},
                       {&addGenerate(certs, certsFlags), [&] { return generateCertificates(certsFlags); }},
                       {&addInspect(certs, certsFlags), [&] { return inspectCertificates(certsFlags); }},

@@ -6,6 +6,7 @@
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/cli/flag_values.h"
+#include "server/registration/backstop.h"
 
 namespace ownerguard {
 namespace {
@@ -32,7 +33,7 @@ int manifests(const ManifestsFlags& flags, SettingsFlags settings) {
   printPolicyWarnings(*rulebook);
 
   std::vector<std::string> documents;
-  for (const std::string& json : webhookConfigurations(*rulebook, endpoint)) {
+  for (const std::string& json : manifestsOf(*rulebook, endpoint)) {
     documents.push_back(writeYaml(Document::parse(json).root()));
   }
   std::cout << join(documents, "---\n");

@@ -14,24 +14,19 @@ bool ApiResponse::isList() const {
 
 ApiResponse Api::sendOne(ApiRequest request, Instant deadline) { return send({std::move(request)}, deadline).front(); }
 
-std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& send, ApiRequest request,
-                        const std::function<bool(const Document& page, Value item)>& visit) {
+PagedList::PagedList(ApiRequest request, const std::string& firstPageOnly)
+    : next_(std::move(request)), path_(next_.path + (next_.form == Form::whole ? "limit=100" : "limit=500")) {
   // Whole objects can take 3 MiB each.
-  request.maxReplyBytes = (request.form == Form::whole ? 512UL : 64UL) << 20U;
-  const std::string first = request.path + (request.form == Form::whole ? "limit=100" : "limit=500");
-  for (request.path = first;;) {
-    const ApiResponse response = send(request);
-    const Value list = response.body.root();
-    if (!response.isList()) {
-      return response.ok() ? "the API server's reply is no list" : response.failure;
-    }
-    const std::string_view next = list["metadata"]["continue"].text();
-    if (!std::ranges::all_of(list["items"].items(), [&](Value item) { return visit(response.body, item); }) ||
-        next.empty()) {
-      return "";
-    }
-    request.path = first + "&continue=" + urlEncode(next);
-  }
+  next_.maxReplyBytes = (next_.form == Form::whole ? 512UL : 64UL) << 20U;
+  next_.path = path_ + firstPageOnly;
+}
+
+void PagedList::take(const ApiResponse& response, const std::function<bool(Value item)>& visit) {
+  const Value list = response.body.root();
+  const std::string_view token = list["metadata"]["continue"].text();
+  failure_ = response.isList() ? "" : response.ok() ? "the API server's reply is no list" : response.failure;
+  isDone_ = !failure_.empty() || !std::ranges::all_of(list["items"].items(), visit) || token.empty();
+  next_.path = path_ + "&continue=" + urlEncode(token);
 }
 
 std::string urlEncode(std::string_view text) {

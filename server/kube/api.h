@@ -48,10 +48,25 @@ class Api {
   ApiResponse sendOne(ApiRequest request, Instant deadline = Clock::now() + std::chrono::seconds(5));
 };
 
-// Sends a list request, whose path ends in `?` or `&`, page by page until `visit` returns false. Returns the failure
-// that cut it short, or "".
-std::string listInPages(const std::function<ApiResponse(const ApiRequest&)>& send, ApiRequest request,
-                        const std::function<bool(const Document& page, Value item)>& visit);
+// One list, read page by page.
+class PagedList {
+ public:
+  // The request's path ends in `?` or `&`. `firstPageOnly` is a further part of the query, starting with `&`.
+  explicit PagedList(ApiRequest request, const std::string& firstPageOnly = "");
+
+  bool isDone() const { return isDone_; }
+  // What cut it short, or "".
+  const std::string& failure() const { return failure_; }
+  const ApiRequest& next() const { return next_; }
+  // Takes the answer to next(). The list ends where `visit` returns false.
+  void take(const ApiResponse& response, const std::function<bool(Value item)>& visit);
+
+ private:
+  ApiRequest next_;
+  std::string path_;
+  std::string failure_;
+  bool isDone_ = false;
+};
 
 // Percent-encodes all but unreserved characters, for a path segment or a query value.
 std::string urlEncode(std::string_view text);

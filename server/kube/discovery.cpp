@@ -115,6 +115,32 @@ std::vector<std::string> Discovery::groups(const Window& window) {
   return names;
 }
 
+std::vector<ApiResource> Discovery::stored(
+    const std::string& group, const Window& window,
+    const std::function<void(const std::string&, const std::string&)>& onFailure) {
+  std::vector<std::string> names{group == "*" ? "" : group};
+  // Afresh, as a kind that was installed a moment ago may have objects already.
+  if (const Fetched all = fetch(kAllGroups, window, window.arrived, true); !all.page) {
+    onFailure(group, all.failure);
+  } else if (group == "*") {
+    names.insert(names.end(), all.page->groups.begin(), all.page->groups.end());
+  }
+  std::vector<ApiResource> resources;
+  for (const std::string& name : names) {
+    const Served found = served({name}, window, Freshness::cached);
+    if (!found.failure.empty()) {
+      onFailure(name, found.failure);
+    }
+    std::set<std::string> kinds;
+    for (const Resources& version : found.versions) {
+      std::ranges::copy_if(*version, std::back_inserter(resources), [&](const ApiResource& resource) {
+        return resource.isStored && kinds.insert(resource.kind).second;
+      });
+    }
+  }
+  return resources;
+}
+
 ApiResource Discovery::resolve(const KindQuery& query, const Window& window) {
   ApiResource known = search(query, window, Freshness::cached);
   return known.answer.presence == Presence::absent ? search(query, window, Freshness::fresh) : known;

@@ -31,6 +31,8 @@ struct ApiResource {
   bool isStored = false;  // It can be listed and deleted, unlike a review or a metric.
   Instant discoveredAt{};
 
+  // Events are many, expire by themselves, and the garbage collector ignores them.
+  bool isEvent() const { return kind == "Event" && (apiVersion == "v1" || apiVersion.starts_with("events.k8s.io/")); }
   // The collection in `ns`; the whole cluster's where that is empty or the kind has no namespaces.
   std::string collection(const std::string& ns) const;
 };
@@ -55,6 +57,10 @@ class Discovery {
   // The resources of the query's version, or of every version of its group. Its kind plays no part.
   Served served(const KindQuery& query, const Window& window, Freshness freshness);
 
+  // Each kind of the group, or of all for `*`, that is stored and can be listed, in its preferred version.
+  std::vector<ApiResource> stored(
+      const std::string& group, const Window& window,
+      const std::function<void(const std::string& group, const std::string& why)>& onFailure);
   // A kind is absent only by a read made after the review arrived. Where the rate limit forbids one, it is unknown.
   ApiResource resolve(const KindQuery& query, const Window& window);
 

@@ -1,5 +1,7 @@
 #include "server/lookup/cluster_lookup.h"
 
+#include <algorithm>
+
 #include "base/json.h"
 
 namespace ownerguard {
@@ -59,24 +61,65 @@ std::vector<ObjectAnswer> ClusterLookup::find(const std::vector<ObjectQuery>& qu
   return answers;
 }
 
-ObjectAnswer ClusterLookup::findAny(const ListQuery& query, const ObjectTest& test) {
-  const ApiResource& served = resource(query.kind);
-  if (served.answer.presence != Presence::present) {
-    return {served.answer.presence, served.answer.why};
+std::vector<ApiResource> ClusterLookup::resourcesFor(const ListQuery& query, std::string& failure) {
+  if (query.kind.kind != "*") {
+    const ApiResource& served = resource(query.kind);
+    failure = served.answer.presence == Presence::unknown ? served.answer.why : "";
+    return std::vector(served.answer.plural.empty() ? 0 : 1, served);
   }
-  ObjectAnswer answer{Presence::absent};
-  const std::string failure = listInPages(
-      [&](const ApiRequest& request) { return api().sendOne(request, window_.deadline); },
-      {.path = served.collection(query.ns) + "?labelSelector=" + urlEncode(query.selector.text()) + '&',
-       .form = Form::metadataList,
-       .sharedSince = window_.arrived},
-      [&](const Document&, Value item) {
-        if (auto object = storedObjectOf(served, item, false); query.selector.selects(item) && test(*object)) {
-          answer = {.presence = Presence::present, .object = std::move(object)};
-        }
-        return !answer.object;
+  std::vector<ApiResource> all = cluster_.discovery.stored(
+      query.kind.group, window_, [&](const std::string&, const std::string& why) { failure = why; });
+  std::erase_if(all,
+                [&](const ApiResource& one) { return one.isEvent() || (!query.ns.empty() && !one.answer.namespaced); });
+  return all;
+}
+
+std::vector<std::string> ClusterLookup::list(const std::vector<ListQuery>& queries, const ListVisitor& visit) {
+  struct Open {
+    std::size_t query;
+    ApiResource resource;
+    PagedList pages;
+  };
+  std::vector<std::string> failures(queries.size());
+  std::vector<Open> open;
+  for (std::size_t index = 0; index < queries.size(); ++index) {
+    const ListQuery& query = queries[index];
+    // At version 0 the watch cache answers on any Kubernetes, but ignores the limit. That suits a selector's few.
+    const char* const cached = query.selector.requirements.empty()
+                                   ? "&resourceVersionMatch=NotOlderThan&resourceVersion=1"
+                                   : "&resourceVersion=0";
+    for (ApiResource& one : resourcesFor(query, failures[index])) {
+      PagedList pages({.path = one.collection(query.ns) + "?labelSelector=" + urlEncode(query.selector.text()) + '&',
+                       .form = query.whole ? Form::whole : Form::metadataList,
+                       .sharedSince = window_.arrived},
+                      query.freshness == Freshness::cached ? cached : "");
+      open.push_back({index, std::move(one), std::move(pages)});
+    }
+  }
+
+  std::vector<bool> isWanted(queries.size(), true);
+  while (!open.empty()) {
+    std::vector<ApiRequest> requests;
+    std::ranges::transform(open, std::back_inserter(requests), [](const Open& one) { return one.pages.next(); });
+    const std::vector<ApiResponse> responses = api().send(requests, window_.deadline);
+    for (auto response = responses.begin(); Open& one : open) {
+      one.pages.take(*response, [&](Value item) {
+        isWanted[one.query] =
+            isWanted[one.query] &&
+            (!queries[one.query].selector.selects(item) ||
+             visit(one.query, readStoredObject(one.resource.apiVersion, one.resource.kind, item), item));
+        return static_cast<bool>(isWanted[one.query]);
       });
-  return failure.empty() ? answer : ObjectAnswer{Presence::unknown, failure};
+      // A kind that has just gone has no objects.
+      if (response++->status == 404) {
+        cluster_.discovery.forget(one.resource);
+      } else if (!one.pages.failure().empty()) {
+        failures[one.query] = one.pages.failure();
+      }
+    }
+    std::erase_if(open, [](const Open& one) { return one.pages.isDone(); });
+  }
+  return failures;
 }
 
 ObjectAnswer ClusterLookup::permissionToDelete(const Write& write) {

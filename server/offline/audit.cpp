@@ -47,7 +47,7 @@ bool Audit::needsWholeObjects(const ApiResource& resource) const {
 }
 
 void Audit::add(const Manifest& manifest) {
-  Inventory::Entry* const entry = inventory_.add(manifest, false);
+  Inventory::Entry* const entry = inventory_.add(manifest, manifest.groupKind() == kNamespaceKind);
   if (entry == nullptr || (!options_.ns.empty() && entry->object.ns != options_.ns)) {
     return;
   }
@@ -72,11 +72,25 @@ void Audit::add(const Manifest& manifest) {
   if (concernsPolicy || !write.owners.empty()) {
     pending_.push_back({entry, files_.size() - 1, manifest.line, concernsPolicy});
   }
+  const auto readsNamespace = [](const BoundRule& bound) {
+    return bound.policy->isAboutStatus && !bound.rule->match.namespaceSelector.requirements.empty();
+  };
+  if (std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), readsNamespace)) {
+    awaitingNamespaces_.emplace_back(manifest, std::move(write));
+  } else {
+    judgeStatus(manifest, std::move(write));
+  }
+}
+
+void Audit::judgeStatus(const Manifest& manifest, Write write) {
   write.subresource = "status";
   record(Subject::of(write, manifest.file, manifest.line), judge(rulebook_, Phase::validating, write, inventory_));
 }
 
 void Audit::judgeOwners() {
+  for (auto& [manifest, write] : std::exchange(awaitingNamespaces_, {})) {
+    judgeStatus(manifest, std::move(write));
+  }
   for (const Pending& pending : pending_) {
     judgeEntry(pending);
   }

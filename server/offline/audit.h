@@ -57,6 +57,7 @@ class Audit {
 
   Write storedWrite(const Manifest& manifest, std::string ns);
   Write storedWrite(const Subject& subject, const Document& object);
+  void judgeStatus(const Manifest& manifest, Write write);
   void judgeEntry(const Pending& pending);
   Verdict judgeStored(const Write& write, Lookup& lookup) const;
   void record(const Subject& subject, Verdict verdict);
@@ -68,6 +69,7 @@ class Audit {
   FixPlanner planner_;
   std::vector<std::string> files_;
   std::vector<Pending> pending_;
+  std::vector<std::pair<Manifest, Write>> awaitingNamespaces_;  // A dump may hold those last.
 };
 
 }  // namespace ownerguard

@@ -29,7 +29,9 @@ class FixPlanner : private Lookup {
 
   KindAnswer kind(const KindQuery& query) override { return lookup_.kind(query); }
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
-  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override { return lookup_.findAny(query, test); }
+  std::vector<std::string> list(const std::vector<ListQuery>& queries, const ListVisitor& visit) override {
+    return lookup_.list(queries, visit);
+  }
   ObjectAnswer permissionToDelete(const Write& write) override { return lookup_.permissionToDelete(write); }
 
   const Rulebook& rulebook_;

@@ -6,6 +6,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "policies/model/volumes.h"
+#include "policies/protectors.h"
+
 namespace ownerguard {
 namespace {
 
@@ -55,15 +58,11 @@ std::unordered_map<const Entry*, Deletion::Id> addAllBelow(const Entry& root, De
       slot->second = deletion.add(entry->object);
       pending.push_back(entry);
     }
-    return slot->second;
   };
   while (!pending.empty()) {
     const Entry* const entry = pending.back();
     pending.pop_back();
-    for (const Entry* const content : descendants.contentsOf(*entry)) {
-      const Deletion::Id id = add(content);
-      deletion.contain(ids.at(entry), id);
-    }
+    std::ranges::for_each(descendants.contentsOf(*entry), add);
     std::ranges::for_each(descendants.dependentsOf(*entry), add);
   }
   return ids;
@@ -106,15 +105,13 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
     if (nodes[index].fate == Fate::survives || (!isClaim && !entry.object.self.is(kVolumeKind))) {
       continue;
     }
-    const std::string name =
-        isClaim ? Document::parse(entry.json).root()["spec"]["volumeName"].string() : entry.object.self.name;
+    const std::string name = isClaim ? volumeOf(Document::parse(entry.json).root()) : entry.object.self.name;
     if (name.empty() || !listed.insert(name).second) {
       continue;  // A claim that was never bound holds no data.
     }
     Impact::Volume volume{index, name, "unknown", nodes[index].fate};
     if (const Entry* const stored = inventory.entry(kVolumeKind, "", name)) {
-      const std::string policy = Document::parse(stored->json).root()["spec"]["persistentVolumeReclaimPolicy"].string();
-      volume.reclaimPolicy = policy.empty() ? "Retain" : policy;
+      volume.reclaimPolicy = reclaimPolicyOf(Document::parse(stored->json).root());
     }
     volumes.push_back(std::move(volume));
   }
@@ -123,14 +120,58 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
 
 }  // namespace
 
-bool impactReadsWhole(const std::string& apiVersion, const std::string& kind) {
-  const OwnerReference self{apiVersion, kind};
-  return self.is(kVolumeKind) || self.is(kClaimKind) || self.is(kDefinitionKind);
+bool ImpactInventory::readsWhole(const GroupKind& kind) const {
+  return kind == kVolumeKind || kind == kClaimKind || kind == kDefinitionKind || kind == kPodKind ||
+         std::ranges::any_of(rulebook_.protectRules(), [&](const BoundRule& bound) {
+           return bound.rule->match.hasKind(kind) && !bound.rule->match.when.empty();
+         });
 }
 
-Impact impactOf(const Entry& root, Cascade cascade, Inventory& inventory) {
-  Impact impact{findNodes(root, cascade, inventory)};
-  impact.volumes = findVolumes(impact.nodes, inventory);
+void ImpactInventory::add(const Manifest& manifest) {
+  const GroupKind kind = manifest.groupKind();
+  const bool mayBeProtected = protectLabelOf(manifest.object).isSet() ||
+                              std::ranges::any_of(rulebook_.protectRules(), [&](const BoundRule& bound) {
+                                return bound.rule->match.hasKind(kind);
+                              });
+  const Entry* const entry =
+      objects.add(manifest, mayBeProtected || kind == kNamespaceKind || (kind != kPodKind && readsWhole(kind)));
+  if (entry != nullptr && kind == kPodKind) {
+    for (const auto& [usedKind, name] : usedBy(manifest.object)) {
+      users_[{entry->object.ns, usedKind, name}].push_back(entry);
+    }
+  }
+}
+
+Impact ImpactInventory::impactOf(const Entry& root, Cascade cascade) {
+  Impact impact{findNodes(root, cascade, objects)};
+  impact.volumes = findVolumes(impact.nodes, objects);
+  Evidence evidence(objects);
+  const auto protectorsOfEntry = [&](const Entry* entry) {
+    std::vector<std::string> names;
+    if (entry != nullptr && !entry->json.empty() && !entry->object.terminating) {
+      std::ranges::transform(protectorsOf(rulebook_, entry->object, Document::parse(entry->json).root(), evidence),
+                             std::back_inserter(names), &Protector::name);
+    }
+    return names;
+  };
+  std::set<const Entry*> going;
+  for (const Impact::Node& node : impact.nodes) {
+    going.insert(node.fate == Fate::deleted ? node.entry : nullptr);
+  }
+  for (Impact::Node& node : impact.nodes) {
+    const StoredObject& object = node.entry->object;
+    node.protectedBy = protectorsOfEntry(node.entry);
+    if (const auto users = users_.find({object.ns, object.self.kind, object.self.name});
+        users != users_.end() && node.fate != Fate::survives && object.self.group().empty()) {
+      for (const Entry* const pod : users->second) {
+        node.usedBy.insert(node.usedBy.end(), going.contains(pod) ? 0 : 1, pod->object.self.name);
+      }
+    }
+  }
+  for (Impact::Volume& volume : impact.volumes) {
+    volume.isProtected = !impact.nodes[volume.node].protectedBy.empty() ||
+                         !protectorsOfEntry(objects.entry(kVolumeKind, "", volume.name)).empty();
+  }
   return impact;
 }
 

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <ostream>
 #include <string>
 #include <vector>
 
 #include "policies/graph/deletion.h"
+#include "policies/rulebook.h"
 #include "server/offline/inventory.h"
 #include "server/offline/report.h"
 
@@ -21,6 +24,8 @@ struct Impact {
     Fate fate;
     std::string reason;
     bool isContained = false;  // Its parent is its Namespace or its CRD.
+    std::vector<std::string> protectedBy{};
+    std::vector<std::string> usedBy{};  // Pods that survive.
   };
 
   struct Volume {
@@ -28,6 +33,7 @@ struct Impact {
     std::string name;
     std::string reclaimPolicy;  // "unknown" where the PersistentVolume was not found.
     Fate fate;                  // Of the claim.
+    bool isProtected = false;
 
     // Nothing where it is not known.
     std::optional<bool> losesData() const {
@@ -42,11 +48,25 @@ struct Impact {
   std::vector<Volume> volumes{};
 };
 
-// Whether impactOf reads more than the metadata of this kind's objects.
-bool impactReadsWhole(const std::string& apiVersion, const std::string& kind);
+// Gathers a cluster's objects, and keeps of each only what a deletion's impact depends on.
+class ImpactInventory {
+ public:
+  // The rulebook and the cluster, which is null for a dump, must outlive it.
+  ImpactInventory(const Rulebook& rulebook, Lookup* cluster)
+      : objects(Inventory::Coverage::seenKinds, cluster), rulebook_(rulebook) {}
 
-// `root` is one of the inventory's entries.
-Impact impactOf(const Inventory::Entry& root, Cascade cascade, Inventory& inventory);
+  // Whether it reads more than the metadata of this kind's objects.
+  bool readsWhole(const GroupKind& kind) const;
+  void add(const Manifest& manifest);
+  // `root` is one of the entries of `objects`.
+  Impact impactOf(const Inventory::Entry& root, Cascade cascade);
+
+  Inventory objects;
+
+ private:
+  const Rulebook& rulebook_;
+  std::map<std::array<std::string, 3>, std::vector<const Inventory::Entry*>> users_;  // By namespace, kind and name.
+};
 
 // The finalizers that somebody other than the garbage collector must remove.
 std::vector<std::string> holdingFinalizers(const Inventory::Entry& entry);

@@ -30,9 +30,16 @@ std::vector<std::vector<std::string>> notesOn(const Impact& impact) {
     } else if (const auto finalizers = holdingFinalizers(*node.entry); !finalizers.empty()) {
       notes[index].push_back("waits for " + printable(join(finalizers, ", "), 200));
     }
+    if (!node.protectedBy.empty()) {
+      notes[index].push_back("PROTECTED: " + join(node.protectedBy, ", "));
+    }
+    if (!node.usedBy.empty()) {
+      notes[index].push_back("still used by Pod " + printable(firstFew(node.usedBy), 400));
+    }
   }
   for (const Impact::Volume& volume : impact.volumes) {
-    notes[volume.node].push_back(describe(volume));
+    notes[volume.node].push_back(
+        describe(volume) + (volume.isProtected && impact.nodes[volume.node].protectedBy.empty() ? ", PROTECTED" : ""));
   }
   return notes;
 }
@@ -56,9 +63,9 @@ void printTree(std::ostream& out, const Impact& impact, Cascade cascade) {
     out << row.branch << subjectOf(impact.nodes[row.node]).describe();
     for (const std::string& note : notes[row.node]) {
       out << "  "
-          << paint('[' + note + ']', note.starts_with("DATA")       ? Colour::red
-                                     : note.starts_with("survives") ? Colour::green
-                                                                    : Colour::yellow);
+          << paint('[' + note + ']', note.starts_with("DATA")                                        ? Colour::red
+                                     : note.starts_with("survives") || note.starts_with("PROTECTED") ? Colour::green
+                                                                                                     : Colour::yellow);
     }
     out << '\n';
     const auto& below = children[row.node];
@@ -89,7 +96,10 @@ void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchec
     report.list(key);
     for (const Impact::Node& node : impact.nodes) {
       if (node.fate == fate) {
-        report.item(subjectOf(node).json({{"reason", node.reason}, {"finalizers", holdingFinalizers(*node.entry)}}));
+        report.item(subjectOf(node).json({{"reason", node.reason},
+                                          {"finalizers", holdingFinalizers(*node.entry)},
+                                          {"protected", !node.protectedBy.empty()},
+                                          {"usedBy", node.usedBy}}));
       }
     }
   }
@@ -97,7 +107,10 @@ void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchec
   for (const Impact::Volume& volume : impact.volumes) {
     const Json isLost = volume.losesData() ? Json(volume.losesData() == true) : Json();
     report.item(subjectOf(impact.nodes[volume.node])
-                    .json({{"volume", volume.name}, {"reclaimPolicy", volume.reclaimPolicy}, {"dataLost", isLost}}));
+                    .json({{"volume", volume.name},
+                           {"reclaimPolicy", volume.reclaimPolicy},
+                           {"dataLost", isLost},
+                           {"protected", volume.isProtected}}));
   }
   report.finish(unchecked);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 
@@ -33,11 +34,11 @@ Inventory::Entry* Inventory::add(const Manifest& manifest, bool keepJson) {
   if (!added) {
     return nullptr;
   }
-  seenKinds_.insert({manifest.groupKind().group, lowerCase(manifest.kind)});
   entries_.push_back(
       {readStoredObject(manifest.apiVersion, manifest.kind, manifest.object), keepJson ? manifest.object.json() : ""});
   entries_.back().object.ns = std::move(ns);
   slot->second = &entries_.back();
+  byKind_[{manifest.groupKind().group, lowerCase(manifest.kind)}][entries_.back().object.ns].push_back(slot->second);
   return &entries_.back();
 }
 
@@ -76,7 +77,7 @@ KindAnswer Inventory::kind(const KindQuery& query) {
 
 ObjectAnswer Inventory::missing(const KindQuery& kind) const {
   const bool isAbsent = coverage_ == Coverage::complete ||
-                        (coverage_ == Coverage::seenKinds && seenKinds_.contains({kind.group, lowerCase(kind.kind)}));
+                        (coverage_ == Coverage::seenKinds && byKind_.contains({kind.group, lowerCase(kind.kind)}));
   if (isAbsent) {
     return {Presence::absent};
   }
@@ -114,15 +115,40 @@ std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& querie
   return answers;
 }
 
-ObjectAnswer Inventory::findAny(const ListQuery& query, const ObjectTest& test) {
-  for (const Entry& candidate : entries_) {
-    if (candidate.object.self.is({query.kind.group, query.kind.kind}) &&
-        (query.ns.empty() || candidate.object.ns == query.ns) && !candidate.json.empty() &&
-        query.selector.selects(Document::parse(candidate.json).root()) && test(candidate.object)) {
-      return {.presence = Presence::present, .object = std::make_shared<const StoredObject>(candidate.object)};
+std::string Inventory::listOne(const ListQuery& query, const std::function<bool(const StoredObject&, Value)>& visit) {
+  const bool isWildcard = query.kind.kind == "*";
+  const std::string wanted = lowerCase(query.kind.kind);
+  for (const auto& [kind, byNamespace] : byKind_) {
+    if ((query.kind.group != "*" && query.kind.group != kind.group) || (!isWildcard && wanted != kind.kind)) {
+      continue;
+    }
+    const auto [first, last] =
+        query.ns.empty() ? std::pair{byNamespace.begin(), byNamespace.end()} : byNamespace.equal_range(query.ns);
+    for (const auto& [ns, entries] : std::ranges::subrange(first, last)) {
+      for (const Entry* const entry : entries) {
+        const Document content = Document::parse(entry->json.empty() ? "{}" : entry->json);
+        if (query.selector.selects(content.root()) && !visit(entry->object, content.root())) {
+          return "";
+        }
+      }
     }
   }
-  return cluster_ != nullptr ? cluster_->findAny(query, test) : missing(query.kind);
+  if (cluster_ == nullptr) {
+    return isWildcard && coverage_ != Coverage::partial ? "" : missing(query.kind).why;
+  }
+  const auto visitOthers = [&](std::size_t, const StoredObject& object, Value content) {
+    return entry(object.self.groupKind(), object.ns, object.self.name) != nullptr || visit(object, content);
+  };
+  return cluster_->list({query}, visitOthers).front();
+}
+
+std::vector<std::string> Inventory::list(const std::vector<ListQuery>& queries, const ListVisitor& visit) {
+  std::vector<std::string> failures;
+  failures.reserve(queries.size());
+  for (const ListQuery& query : queries) {
+    failures.push_back(listOne(query, std::bind_front(visit, failures.size())));
+  }
+  return failures;
 }
 
 }  // namespace ownerguard

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <set>
+#include <map>
 #include <string>
 #include <unordered_map>
 
@@ -41,12 +41,13 @@ class Inventory : public Lookup {
 
   KindAnswer kind(const KindQuery& query) override;
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
-  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override;
+  std::vector<std::string> list(const std::vector<ListQuery>& queries, const ListVisitor& visit) override;
   // A dry run does not know who will write, and takes them to have every permission.
   ObjectAnswer permissionToDelete(const Write&) override { return {Presence::present}; }
 
  private:
   void learn(const Manifest& manifest) { kinds_.learnFrom(manifest, coverage_ == Coverage::seenKinds); }
+  std::string listOne(const ListQuery& query, const std::function<bool(const StoredObject&, Value)>& visit);
   ObjectAnswer findOne(const ObjectQuery& query);
   ObjectAnswer missing(const KindQuery& kind) const;
 
@@ -54,7 +55,7 @@ class Inventory : public Lookup {
   Lookup* cluster_;
   std::string defaultNamespace_;
   KnownKinds kinds_;
-  std::set<GroupKind> seenKinds_;
+  std::map<GroupKind, std::map<std::string, std::vector<const Entry*>>> byKind_;  // In lower case, and by namespace.
   std::deque<Entry> entries_;
   std::unordered_map<std::string, const Entry*> byName_;
 };

@@ -17,36 +17,28 @@ constexpr std::chrono::seconds kRequestTimeLimit{60};
 LiveCluster::LiveCluster(ClusterAccess access)
     : ns_(access.ns), client_(std::move(access)), cluster_(client_, Discovery::Rate::unlimited) {
   std::signal(SIGPIPE, SIG_IGN);
-  groups_ = cluster_.discovery.groups(window());
+  cluster_.discovery.groups(window());
 }
 
 Window LiveCluster::window() const { return {started_, Clock::now() + kRequestTimeLimit}; }
 
 std::vector<ApiResource> LiveCluster::resources(std::vector<Unchecked>& unchecked) {
-  std::vector<ApiResource> stored;
-  for (const std::string& group : groups_) {
-    const Discovery::Served served = cluster_.discovery.served({group}, window(), Freshness::cached);
-    if (!served.failure.empty()) {
-      unchecked.push_back({"API group " + inQuotes(group), served.failure});
-    }
-    std::set<std::string> kinds;
-    for (const Discovery::Resources& version : served.versions) {
-      std::ranges::copy_if(*version, std::back_inserter(stored), [&](const ApiResource& resource) {
-        return resource.isStored && kinds.insert(resource.kind).second;
-      });
-    }
-  }
-  return stored;
+  return cluster_.discovery.stored("*", window(), [&](const std::string& group, const std::string& why) {
+    unchecked.push_back({"API group " + inQuotes(group), why});
+  });
 }
 
 std::string LiveCluster::list(const ApiResource& resource, const std::string& ns, bool metadataOnly,
                               const ManifestVisitor& visit) {
-  return listInPages([this](const ApiRequest& request) { return send(request); },
-                     {.path = resource.collection(ns) + '?', .form = metadataOnly ? Form::metadataList : Form::whole},
-                     [&](const Document& page, Value item) {
-                       visit({page, item, resource.apiVersion, resource.kind});
-                       return true;
-                     });
+  PagedList pages({.path = resource.collection(ns) + '?', .form = metadataOnly ? Form::metadataList : Form::whole});
+  while (!pages.isDone()) {
+    const ApiResponse page = send(pages.next());
+    pages.take(page, [&](Value item) {
+      visit({page.body, item, resource.apiVersion, resource.kind});
+      return true;
+    });
+  }
+  return pages.failure();
 }
 
 ApiResponse LiveCluster::setOwners(const Write& stored, const Owners& owners) {
@@ -65,11 +57,8 @@ ApiResponse LiveCluster::setOwners(const Write& stored, const Owners& owners) {
 void LiveCluster::sweep(std::vector<ApiResource> resources, const Sweep& options, const ManifestVisitor& visit,
                         std::vector<Unchecked>& unchecked) {
   const auto& [ns, needsWholeObjects, progress] = options;
-  // Events are many, expire by themselves, and the garbage collector ignores them.
   std::erase_if(resources, [&](const ApiResource& resource) {
-    return (!ns.empty() && !resource.answer.namespaced) ||
-           (resource.kind == "Event" &&
-            (resource.apiVersion == "v1" || resource.apiVersion.starts_with("events.k8s.io/")));
+    return (!ns.empty() && !resource.answer.namespaced) || resource.isEvent();
   });
   std::size_t done = 0;
   std::size_t failed = 0;

@@ -43,8 +43,8 @@ class LiveCluster : public Lookup {
 
   KindAnswer kind(const KindQuery& query) override { return lookup().kind(query); }
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override { return lookup().find(queries); }
-  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override {
-    return lookup().findAny(query, test);
+  std::vector<std::string> list(const std::vector<ListQuery>& queries, const ListVisitor& visit) override {
+    return lookup().list(queries, visit);
   }
   ObjectAnswer permissionToDelete(const Write& write) override { return lookup().permissionToDelete(write); }
 
@@ -59,7 +59,6 @@ class LiveCluster : public Lookup {
   Instant started_ = Clock::now();
   Client client_;
   Cluster cluster_;
-  std::vector<std::string> groups_;
 };
 
 }  // namespace ownerguard

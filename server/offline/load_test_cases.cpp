@@ -60,7 +60,7 @@ void readExpectations(const Field& field, TestCase& test) {
 
 TestCase readCase(const Field& field, const std::vector<Manifest>& shared) {
   field.allowKeys({"name", "settings", "user", "inventory", "oldObject", "object", "subresource", "options", "expect"});
-  field["settings"].allowKeys({"modes", "repairs", "restoreUsers", "observe", "strict"});
+  field["settings"].allowKeys({"modes", "repairs", "restoreUsers", "observe", "strict", "enforce"});
   TestCase test{.name = field.required("name").text(),
                 .file = field.file(),
                 .line = field.node().line,

@@ -115,6 +115,7 @@ void JsonReport::findings(const std::vector<Reported>& findings) {
   for (const auto& [finding, subject] : findings) {
     Json members{{"rule", finding.rule}, {"mode", nameOf(finding.mode)}};
     members.update(subject.json({{"message", finding.message}, {"repaired", finding.repaired}}));
+    members.update(finding.isNotice ? Json{{"notice", true}} : Json::object());
     item(members);
   }
 }

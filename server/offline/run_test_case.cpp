@@ -35,6 +35,7 @@ std::vector<std::string> compare(const TestCase& test, const DryRun& result) {
       unexpected.erase(found);
     }
   }
+  std::erase_if(unexpected, [](const Finding& finding) { return finding.isNotice && finding.mode != Mode::deny; });
   for (const Finding& finding : unexpected) {
     failures.push_back(fmt::format("unexpected {}: {}", modeOf(finding), finding.message));
   }

@@ -13,7 +13,8 @@
 namespace ownerguard {
 namespace {
 
-using Json = nlohmann::json;
+// Its maps are equal whatever the order of their keys.
+using SortedJson = nlohmann::json;
 
 constexpr const char* kOffAnnotation = "ownerguard.dev/off";
 constexpr const char* kRevisionAnnotation = "ownerguard.dev/revision";
@@ -29,12 +30,72 @@ Document readRecord(Value stored) try {
   return {};
 }
 
-Json toJson(Value value, Json fallback) { return value.isSet() ? Json::parse(value.json()) : std::move(fallback); }
+SortedJson toJson(Value value, SortedJson fallback) {
+  return value.isSet() ? SortedJson::parse(value.json()) : std::move(fallback);
+}
 
-bool holds(const Json& list, const Json& item) { return std::find(list.begin(), list.end(), item) != list.end(); }
+bool holds(const SortedJson& list, const SortedJson& item) {
+  return std::find(list.begin(), list.end(), item) != list.end();
+}
 
-// Whether they are equal, but for fields that the API server has added as defaults.
-bool satisfies(const Json& stored, const Json& wanted) {
+// Puts our entries into the stored selector in place of our earlier ones. Others' entries keep their places.
+SortedJson mergeSelector(Value stored, const SortedJson& ours, const SortedJson& earlier) {
+  SortedJson selector = toJson(stored, SortedJson::object());
+  SortedJson entries = SortedJson::array();
+  for (const SortedJson& entry : selector.value("matchExpressions", SortedJson::array())) {
+    if (holds(ours, entry) || !holds(earlier, entry)) {
+      entries.push_back(entry);
+    }
+  }
+  for (const SortedJson& entry : ours) {
+    if (!holds(entries, entry)) {
+      entries.push_back(entry);
+    }
+  }
+  selector.erase("matchExpressions");
+  if (!entries.empty()) {
+    selector["matchExpressions"] = std::move(entries);
+  }
+  return selector;
+}
+
+// Returns the entries that are ours now, by webhook.
+SortedJson keepForeignEntries(SortedJson& webhooks, Value storedWebhooks, Value earlier) {
+  SortedJson ours = SortedJson::object();
+  for (SortedJson& webhook : webhooks) {
+    const auto name = webhook["name"].get<std::string>();
+    Value stored;
+    for (const Value candidate : storedWebhooks.items()) {
+      stored = candidate["name"].text() == name ? candidate : stored;
+    }
+    for (const char* const key : {"namespaceSelector", "objectSelector"}) {
+      const SortedJson entries =
+          webhook.value(key, SortedJson::object()).value("matchExpressions", SortedJson::array());
+      webhook[key] = mergeSelector(stored[key], entries, toJson(earlier[name][key], SortedJson::array()));
+      if (!entries.empty()) {
+        ours[name][key] = entries;
+      }
+    }
+  }
+  return ours;
+}
+
+bool guards(const SortedJson& webhooks) {
+  return std::any_of(webhooks.begin(), webhooks.end(),
+                     [](const SortedJson& webhook) { return webhook.value("name", "") != kProbeWebhook; });
+}
+
+std::string storedCas(Value webhooks) {
+  std::string pem;
+  for (const Value webhook : webhooks.items()) {
+    pem += decodeBase64(webhook["clientConfig"]["caBundle"].string()).value_or("") + '\n';
+  }
+  return pem;
+}
+
+}  // namespace
+
+bool satisfies(const SortedJson& stored, const SortedJson& wanted) {
   if (wanted.is_object()) {
     for (const auto& [key, value] : wanted.items()) {
       if (!stored.contains(key) || !satisfies(stored[key], value)) {
@@ -48,62 +109,6 @@ bool satisfies(const Json& stored, const Json& wanted) {
   }
   return stored == wanted;
 }
-
-// Puts our entries into the stored selector in place of our earlier ones. Others' entries keep their places.
-Json mergeSelector(Value stored, const Json& ours, const Json& earlier) {
-  Json selector = toJson(stored, Json::object());
-  Json entries = Json::array();
-  for (const Json& entry : selector.value("matchExpressions", Json::array())) {
-    if (holds(ours, entry) || !holds(earlier, entry)) {
-      entries.push_back(entry);
-    }
-  }
-  for (const Json& entry : ours) {
-    if (!holds(entries, entry)) {
-      entries.push_back(entry);
-    }
-  }
-  selector.erase("matchExpressions");
-  if (!entries.empty()) {
-    selector["matchExpressions"] = std::move(entries);
-  }
-  return selector;
-}
-
-// Returns the entries that are ours now, by webhook.
-Json keepForeignEntries(Json& webhooks, Value storedWebhooks, Value earlier) {
-  Json ours = Json::object();
-  for (Json& webhook : webhooks) {
-    const auto name = webhook["name"].get<std::string>();
-    Value stored;
-    for (const Value candidate : storedWebhooks.items()) {
-      stored = candidate["name"].text() == name ? candidate : stored;
-    }
-    for (const char* const key : {"namespaceSelector", "objectSelector"}) {
-      const Json entries = webhook.value(key, Json::object()).value("matchExpressions", Json::array());
-      webhook[key] = mergeSelector(stored[key], entries, toJson(earlier[name][key], Json::array()));
-      if (!entries.empty()) {
-        ours[name][key] = entries;
-      }
-    }
-  }
-  return ours;
-}
-
-bool guards(const Json& webhooks) {
-  return std::any_of(webhooks.begin(), webhooks.end(),
-                     [](const Json& webhook) { return webhook.value("name", "") != kProbeWebhook; });
-}
-
-std::string storedCas(Value webhooks) {
-  std::string pem;
-  for (const Value webhook : webhooks.items()) {
-    pem += decodeBase64(webhook["clientConfig"]["caBundle"].string()).value_or("") + '\n';
-  }
-  return pem;
-}
-
-}  // namespace
 
 bool ConfigurationPatcher::leads(Value stored, Value record, const std::string& digest, const Wanted& wanted,
                                  Instant now) {
@@ -127,20 +132,22 @@ bool ConfigurationPatcher::leads(Value stored, Value record, const std::string& 
 
 ConfigurationPatcher::Plan ConfigurationPatcher::plan(Value stored, const Wanted& wanted, Instant now) {
   const Value annotations = stored["metadata"]["annotations"];
-  const Json storedWebhooks = toJson(stored["webhooks"], Json::array());
-  Json patch{{"metadata", {{"resourceVersion", stored["metadata"]["resourceVersion"].string()}}},
-             {"webhooks", nullptr}};
+  const SortedJson storedWebhooks = toJson(stored["webhooks"], SortedJson::array());
+  SortedJson patch{{"metadata", {{"resourceVersion", stored["metadata"]["resourceVersion"].string()}}},
+                   {"webhooks", nullptr}};
   if (annotations[kOffAnnotation].isSet() && annotations[kOffAnnotation].text() != "false") {
     return {State::off, storedWebhooks.empty() ? "" : patch.dump()};
   }
 
   const Document storedRecord = readRecord(stored);
   const Value earlier = storedRecord.root();
-  const std::string digest = fmt::format("{:x}", std::hash<std::string>()(wanted.whole));
-  Json webhooks = storedWebhooks;
-  Json record = earlier.isMap() ? Json::parse(earlier.json()) : Json::object();
-  if (leads(stored, earlier, digest, wanted, now)) {
-    webhooks = Json::parse(guards(storedWebhooks) || wanted.isReached ? wanted.whole : wanted.probeAlone)["webhooks"];
+  const std::string digest = fmt::format("{:x}", std::hash<std::string>()(wanted.whole + wanted.alongside));
+  SortedJson webhooks = storedWebhooks;
+  SortedJson record = earlier.isMap() ? SortedJson::parse(earlier.json()) : SortedJson::object();
+  const bool isOurTurn = leads(stored, earlier, digest, wanted, now);
+  if (isOurTurn) {
+    webhooks =
+        SortedJson::parse(guards(storedWebhooks) || wanted.isReached ? wanted.whole : wanted.probeAlone)["webhooks"];
     record["selectors"] = keepForeignEntries(webhooks, stored["webhooks"], earlier["selectors"]);
     record["revision"] = revision_;
     record["digest"] = digest;
@@ -149,17 +156,18 @@ ConfigurationPatcher::Plan ConfigurationPatcher::plan(Value stored, const Wanted
   const CaBundle::Contents trust =
       caBundle_.next(storedCas(stored["webhooks"]), {retiring.begin(), retiring.end()}, wanted.cas, now);
   record["retiring"] = trust.retiring;
-  for (Json& webhook : webhooks) {
+  for (SortedJson& webhook : webhooks) {
     webhook["clientConfig"]["caBundle"] = encodeBase64(join(trust.cas, ""));
   }
 
   const State state = guards(webhooks) ? State::guarding : State::unreached;
+  const bool leadsRevision = isOurTurn && annotations[kRevisionAnnotation].text() == revision_;
   if (satisfies(storedWebhooks, webhooks) && record == toJson(earlier, nullptr)) {
-    return {state};
+    return {state, "", leadsRevision};
   }
   patch["webhooks"] = std::move(webhooks);
   patch["metadata"]["annotations"][kRecordAnnotation] = record.dump();
-  return {state, patch.dump()};
+  return {state, patch.dump(), leadsRevision};
 }
 
 }  // namespace ownerguard

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include <string>
 #include <vector>
 
@@ -7,6 +9,9 @@
 #include "server/registration/ca_bundle.h"
 
 namespace ownerguard {
+
+// Whether they are equal, but for fields that the API server has added as defaults.
+bool satisfies(const nlohmann::json& stored, const nlohmann::json& wanted);
 
 // Decides what one replica writes into one webhook configuration that an installer owns and leaves empty. It does no
 // I/O. For one thread.
@@ -19,6 +24,7 @@ class ConfigurationPatcher {
     // Configurations as JSON, with no CA.
     std::string whole{};
     std::string probeAlone{};  // Stands in until the API server has reached us, so that no write waits in vain.
+    std::string alongside{};   // What else the replica whose turn it is writes.
     std::vector<certs::Certificate> cas{};
     bool isReached = false;
     bool certificateFits = true;  // If not, calls to this replica's endpoint would fail.
@@ -29,6 +35,7 @@ class ConfigurationPatcher {
   struct Plan {
     State state = State::off;
     std::string patch{};  // A merge patch that holds the version read. Empty where nothing has to change.
+    bool leads = false;   // It is this replica's turn.
   };
 
   ConfigurationPatcher(std::string revision, Clock::duration caOverlap)

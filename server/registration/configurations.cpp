@@ -1,5 +1,6 @@
 #include "server/registration/configurations.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -43,40 +44,17 @@ Json rulesFor(const Names& operations, const ResourcesByGroup& resourcesByGroup)
   return rules;
 }
 
-Json writeRules(const Scope& scope) {
+Json rulesInScope(const Scope& scope, const Names& operations, bool withStatus) {
   if (scope.resources.empty()) {
     // Not `*/*`, which would also deliver scale, eviction and binding.
-    return Json::array(
-        {rule({"CREATE", "UPDATE"}, scope.apiGroups.empty() ? Names{"*"} : scope.apiGroups, {"*", "*/status"})});
+    return Json::array({rule(operations, scope.apiGroups.empty() ? Names{"*"} : scope.apiGroups,
+                             withStatus ? Names{"*", "*/status"} : Names{"*"})});
   }
   ResourcesByGroup resources;
   for (const GroupResource& resource : scope.resources) {
-    resources[resource.group].insert({resource.plural, resource.plural + "/status"});
+    resources[resource.group].insert({resource.plural, resource.plural + (withStatus ? "/status" : "")});
   }
-  return rulesFor({"CREATE", "UPDATE"}, resources);
-}
-
-// A rule names resources, and a policy kinds. Where it gives no plural, the matchCondition picks the kind from its
-// group.
-Json deleteRules(const Rulebook& rulebook) {
-  const Scope& scope = rulebook.settings().scope;
-  ResourcesByGroup resources;
-  for (const PolicyRule* const guard : rulebook.rulesNeeding(Need::Write::deletion)) {
-    for (const auto& [name, plural] : guard->match.kinds) {
-      for (const GroupResource& guarded : scope.resources) {
-        if ((name.group == "*" || name.group == guarded.group) && (plural.empty() || plural == guarded.plural)) {
-          resources[guarded.group].insert(guarded.plural);
-        }
-      }
-      for (const std::string& group :
-           name.group == "*" && !scope.apiGroups.empty() ? scope.apiGroups : Names{name.group}) {
-        if (scope.resources.empty() && scope.hasGroup(group)) {
-          resources[group].insert(plural.empty() ? "*" : plural);
-        }
-      }
-    }
-  }
-  return rulesFor({"DELETE"}, resources);
+  return rulesFor(operations, resources);
 }
 
 Json selector(const char* key, const char* op, const Names& values) {
@@ -123,17 +101,46 @@ std::string configuration(Phase phase, Json webhooks, const Endpoint& endpoint) 
 
 }  // namespace
 
+Json deleteRules(const std::vector<const Match*>& matches, const Scope& scope) {
+  ResourcesByGroup resources;
+  for (const Match* const match : matches) {
+    for (const auto& [name, plural] : match->kinds) {
+      for (const GroupResource& guarded : scope.resources) {
+        if ((name.group == "*" || name.group == guarded.group) && (plural.empty() || plural == guarded.plural)) {
+          resources[guarded.group].insert(guarded.plural);
+        }
+      }
+      for (const std::string& group :
+           name.group == "*" && !scope.apiGroups.empty() ? scope.apiGroups : Names{name.group}) {
+        if (scope.resources.empty() && scope.hasGroup(group)) {
+          resources[group].insert(plural.empty() ? "*" : plural);
+        }
+      }
+    }
+  }
+  return rulesFor({"DELETE"}, resources);
+}
+
 std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const Endpoint& endpoint) {
   const Scope& scope = rulebook.settings().scope;
-  const Json writes = writeRules(scope);
+  const Json writes = rulesInScope(scope, {"CREATE", "UPDATE"}, true);
 
   Json mutating = guard("mutate", "/mutate", scope, endpoint, writes, matchCondition(rulebook, Phase::mutating));
   // A later webhook may add the label or the reference that calls for a repair.
   mutating["reinvocationPolicy"] = "IfNeeded";
   Json validating = Json::array(
       {guard("validate", "/validate", scope, endpoint, writes, matchCondition(rulebook, Phase::validating))});
-  if (const Json rules = deleteRules(rulebook); !rules.empty()) {
+  std::vector<const Match*> guarded;
+  std::ranges::transform(rulebook.rulesNeeding(Need::Write::deletion), std::back_inserter(guarded),
+                         [](const PolicyRule* rule) { return &rule->match; });
+  if (const Json rules = deleteRules(guarded, scope); !rules.empty()) {
     validating.push_back(guard("delete", "/validate", scope, endpoint, rules, deleteCondition(rulebook)));
+  }
+  if (const cel::Expression condition = protectCondition(rulebook); condition != "false") {
+    validating.push_back(
+        guard("protect", "/validate", scope, endpoint, rulesInScope(scope, {"DELETE"}, false), condition));
+    // It matches every kind, so failing closed would stop every DELETE in the cluster.
+    validating.back()["failurePolicy"] = "Ignore";
   }
   return {configuration(Phase::mutating, Json::array({mutating}), endpoint),
           configuration(Phase::validating, validating, endpoint)};

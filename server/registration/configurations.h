@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/json.h"
 #include "policies/rulebook.h"
 
 namespace ownerguard {
@@ -28,6 +29,9 @@ inline constexpr const char* kProbeLabel = "ownerguard.dev/probe";
 // An installation answers the first as soon as it can be reached, and the second only while it guards.
 inline constexpr const char* kReachProbe = "reach";
 inline constexpr const char* kGuardProbe = "guard";
+
+// Admission rules for a DELETE of the kinds. A rule names resources, so a kind with no plural gets its whole group.
+Json deleteRules(const std::vector<const Match*>& matches, const Scope& scope);
 
 // The mutating and the validating webhook configuration, as JSON.
 std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const Endpoint& endpoint);

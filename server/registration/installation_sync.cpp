@@ -42,9 +42,16 @@ void InstallationSync::setRulebook(const Rulebook& rulebook) {
   endpoint.probeValues = {kReachProbe};
   const std::lock_guard lock(mutex_);
   whole_ = std::move(whole);
+  backstop_ = std::make_shared<const std::vector<BackstopObject>>(backstopOf(rulebook, endpoint.name));
+  hasFailedReload_ = false;
   probeAlone_ = probeConfigurations(endpoint);
   woken_ = true;
   wake_.notify_all();
+}
+
+void InstallationSync::noteFailedReload() {
+  const std::lock_guard lock(mutex_);
+  hasFailedReload_ = true;
 }
 
 void InstallationSync::setCertificates(std::vector<certs::Bundle> certificates) {
@@ -71,7 +78,7 @@ bool InstallationSync::isTrusted(const certs::Bundle& bundle, Clock::duration du
 void InstallationSync::run(const std::stop_token& stop) {
   for (Clock::duration pause = kShortestPause; !stop.stop_requested();) {
     for (const auto step : {&InstallationSync::syncSecret, &InstallationSync::syncConfigurations,
-                            &InstallationSync::checkThatWeAreCalled}) {
+                            &InstallationSync::syncBackstop, &InstallationSync::checkThatWeAreCalled}) {
       try {
         if (!stop.stop_requested()) {
           (this->*step)();
@@ -114,6 +121,7 @@ void InstallationSync::syncConfigurations() {
   std::unique_lock lock(mutex_);
   const std::vector<std::string> whole = whole_;
   const std::vector<std::string> probeAlone = probeAlone_;
+  leadingWith_ = backstop_;
   std::vector<certs::Bundle> certificates = certificates_;
   certificates.insert(certificates.end(), {keyring_.current, keyring_.next});
   lock.unlock();
@@ -122,7 +130,9 @@ void InstallationSync::syncConfigurations() {
   for (const certs::Bundle& certificate : certificates) {
     std::ranges::move(certs::anchorsOf(certificate), std::back_inserter(wanted.cas));
   }
+  std::ranges::for_each(*leadingWith_, [&](const BackstopObject& object) { wanted.alongside += textOf(object.whole); });
   if (wanted.cas.empty()) {
+    leadingWith_.reset();
     return;
   }
   ProbeResult reach;
@@ -161,6 +171,7 @@ std::string InstallationSync::sync(Configuration& configuration, const Configura
   for (int attempt = 0; attempt < 3; ++attempt) {
     response = api_.sendOne({path});
     if (!response.ok()) {
+      leadingWith_.reset();
       break;
     }
     const ConfigurationPatcher::Plan plan = configuration.patcher.plan(response.body.root(), wanted, Clock::now());
@@ -174,11 +185,44 @@ std::string InstallationSync::sync(Configuration& configuration, const Configura
         log(Level::info, "registered", {{"phase", nameOf(configuration.phase)}});
       }
     }
+    if (!plan.leads) {
+      leadingWith_.reset();
+    }
     if (response.status != 409) {
       break;
     }
   }
   return response.failure;
+}
+
+// Narrowing it lets go of what it holds within seconds. So it is left as it is while ownerguard is switched off.
+void InstallationSync::syncBackstop() {
+  std::unique_lock lock(mutex_);
+  const auto backstop = backstop_;
+  const bool mayChange = backstop == leadingWith_ && !hasFailedReload_;
+  lock.unlock();
+
+  std::string failure;
+  for (const auto& [path, whole, field] : *backstop) {
+    if (field.empty()) {
+      continue;
+    }
+    ApiResponse response = api_.sendOne({path});
+    const Value stored = response.body.root()["spec"][field];
+    const Json wanted = whole["spec"][field];
+    if (response.ok() && (stored.isSet() ? mayChange && !satisfies(jsonOf(stored), wanted) : !wanted.empty())) {
+      const Json patch{{"metadata", {{"resourceVersion", response.body.root()["metadata"]["resourceVersion"].text()}}},
+                       {"spec", {{field, wanted}}}};
+      response = api_.sendOne({path + "?fieldManager=ownerguard", textOf(patch), "PATCH"});
+      isChanging_ = isChanging_ || response.ok() || response.status == 409;
+      if (response.ok()) {
+        log(Level::info, "backstop written",
+            {{"name", whole["metadata"]["name"].get<std::string>()}, {"field", field}});
+      }
+    }
+    failure = failure.empty() && response.status != 409 ? response.failure : failure;
+  }
+  health_.backstopIsInStep = note("backstop sync", failure);
 }
 
 void InstallationSync::checkThatWeAreCalled() {

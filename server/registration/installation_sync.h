@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "server/registration/backstop.h"
 #include "server/registration/certificate_secret.h"
 #include "server/registration/configuration_patcher.h"
 #include "server/registration/configurations.h"
@@ -14,8 +15,9 @@
 
 namespace ownerguard {
 
-// Looks after an installation from a thread of its own: the shared Secret, both webhook configurations, and the proof
-// that the API server calls us. It creates and deletes nothing, as the installer owns them all. Thread-safe.
+// Looks after an installation from a thread of its own: the shared Secret, both webhook configurations, the backstop,
+// and the proof that the API server calls us. It creates and deletes nothing, as the installer owns them all.
+// Thread-safe.
 class InstallationSync {
  public:
   struct Options {
@@ -32,6 +34,8 @@ class InstallationSync {
   InstallationSync(Api& api, Options options, const Rulebook& rulebook, Metrics& metrics);
 
   void setRulebook(const Rulebook& rulebook);
+  // Until the next rulebook, it changes the backstop only where that is empty: its policies may be out of date.
+  void noteFailedReload();
   // What this replica serves, and then what it is about to.
   void setCertificates(std::vector<certs::Bundle> certificates);
 
@@ -51,6 +55,7 @@ class InstallationSync {
   void syncSecret();
   void syncConfigurations();
   std::string sync(Configuration& configuration, const ConfigurationPatcher::Wanted& wanted);
+  void syncBackstop();
   void checkThatWeAreCalled();
   // Logs a task's failure when it begins or changes, and its end. Returns whether there is none.
   bool note(const std::string& task, const std::string& failure);
@@ -66,12 +71,15 @@ class InstallationSync {
   Metrics::Health health_;
   Instant nextCheck_{};
   bool isChanging_ = false;
+  std::shared_ptr<const std::vector<BackstopObject>> leadingWith_;  // Set while it is this replica's turn.
 
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;
   bool woken_ = false;
   std::vector<std::string> whole_;
   std::vector<std::string> probeAlone_;
+  std::shared_ptr<const std::vector<BackstopObject>> backstop_;
+  bool hasFailedReload_ = false;
   std::vector<certs::Bundle> certificates_;
   certs::Keyring keyring_;
   std::map<std::string, Instant> trustedSince_;  // By fingerprint.

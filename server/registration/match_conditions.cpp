@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "base/text.h"
 #include "server/registration/match_conditions.h"
 
 namespace ownerguard {
@@ -21,17 +24,11 @@ Expression changesStatus() {
 
 // The twin of Scope::contains, less what the webhook's rules and namespace selector say.
 Expression isInScope(const Scope& scope) {
-  std::vector<std::string> kinds;
-  for (const GroupKind& kind : exemptKinds()) {
-    kinds.push_back(kind.group + '/' + kind.kind);
-  }
   std::vector<std::string> namespacePatterns = scope.exemptNamespaces;
   std::erase_if(namespacePatterns, [](const std::string& pattern) { return !pattern.ends_with('*'); });
-  const Exemption writers = scope.allExemptWriters();
   return negation(anyOf({
-      isAmong(kGroupKind, kinds),
-      matchesPattern(kUserExpression, writers.users),
-      fmt::format("request.?userInfo.?groups.orValue([]).exists(g, {})", matchesPattern("g", writers.groups)),
+      isExactlyOfKinds(exemptKinds()),
+      isWrittenBy(scope.allExemptWriters()),
       allOf({isAmong(kUserExpression, {std::string(kSharedControllerUser)}), R"(request.operation != "CREATE")"}),
       namespacePatterns.empty() ? "false"
                                 : allOf({R"(request.?namespace.orValue("") != "")",
@@ -42,7 +39,7 @@ Expression isInScope(const Scope& scope) {
 Expression builtInCondition(const Rulebook& rulebook, Phase phase) {
   std::vector<Expression> triggers;
   for (const BuiltIn& builtIn : rulebook.builtIns()) {
-    if (phaseOf(builtIn.rule->trigger) == phase) {
+    if (phaseOf(builtIn.rule->trigger) == phase && builtIn.rule->trigger != Trigger::deletion) {
       triggers.push_back(triggerCondition(builtIn.rule->trigger));
     }
   }
@@ -52,6 +49,28 @@ Expression builtInCondition(const Rulebook& rulebook, Phase phase) {
 }
 
 }  // namespace
+
+Expression isExactlyOfKinds(const std::vector<Match::Kind>& kinds) {
+  std::vector<std::string> patterns;
+  std::ranges::transform(kinds, std::back_inserter(patterns), [](const Match::Kind& kind) {
+    return kind.name.group == "*" ? "*" : kind.name.group + '/' + kind.name.kind;
+  });
+  return matchesPattern('(' + kGroupKind + ')', patterns);
+}
+
+Expression isExactlyOfKinds(const std::vector<GroupKind>& kinds) {
+  std::vector<Match::Kind> entries;
+  std::ranges::transform(kinds, std::back_inserter(entries),
+                         [](const GroupKind& kind) { return Match::Kind{kind, ""}; });
+  return isExactlyOfKinds(entries);
+}
+
+Expression isWrittenBy(const Exemption& writers) {
+  return anyOf({matchesPattern(kUserExpression, writers.users),
+                writers.groups.empty() ? "false"
+                                       : fmt::format("request.?userInfo.?groups.orValue([]).exists(g, {})",
+                                                     matchesPattern("g", writers.groups))});
+}
 
 Expression triggerCondition(Trigger trigger) {
   switch (trigger) {
@@ -69,6 +88,12 @@ Expression triggerCondition(Trigger trigger) {
       return kOwnersExpression + " != oldObject.?metadata.?ownerReferences.orValue([])";
     case Trigger::statusChanged:
       return changesStatus();
+    case Trigger::protectLabelChanged:
+      return allOf({fmt::format("object.?metadata.?labels[?{0}] != oldObject.?metadata.?labels[?{0}]",
+                                jsonString(kProtectLabel)),
+                    "oldObject != null"});
+    case Trigger::deletion:
+      return "!oldObject.?metadata.?deletionTimestamp.hasValue()";
   }
   return "true";
 }
@@ -86,6 +111,14 @@ Expression matchCondition(const Rulebook& rulebook, Phase phase) {
 
 Expression deleteCondition(const Rulebook& rulebook) {
   return allOf({guardedDeleteCondition(rulebook), isInScope(rulebook.settings().scope)});
+}
+
+Expression protectCondition(const Rulebook& rulebook) {
+  const bool isNeeded =
+      rulebook.isOn(kProtected) || rulebook.isOn(kDeleteLosesData) || !rulebook.protectRules().empty();
+  return allOf({isNeeded ? "true" : "false", negation(isAmong(kUserExpression, kubernetesControllers())),
+                triggerCondition(Trigger::deletion), isInScope(rulebook.settings().scope),
+                negation(surelyGuardedDeleteCondition(rulebook))});
 }
 
 }  // namespace ownerguard

@@ -12,7 +12,17 @@ cel::Expression matchCondition(const Rulebook& rulebook, Phase phase);
 // The same, for the webhook that guards DELETE.
 cel::Expression deleteCondition(const Rulebook& rulebook);
 
-// Parts that the conditions for built-in rules and for policies share.
+// For the webhook that protects, which is sent every other DELETE but Kubernetes' own. False where nothing needs it.
+cel::Expression protectCondition(const Rulebook& rulebook);
+
+// Parts that the conditions for built-in rules, for policies and of the backstop share.
+// Whether a kind is one of these, by its group too.
+cel::Expression isExactlyOfKinds(const std::vector<Match::Kind>& kinds);
+cel::Expression isExactlyOfKinds(const std::vector<GroupKind>& kinds);
+cel::Expression isWrittenBy(const Exemption& writers);
+cel::Expression selects(const Selector& selector, const cel::Expression& root);
+// Holds for every object that the match does, and for those that differ only in what CEL cannot test safely.
+cel::Expression mayMatch(const Match& match, const cel::Expression& root);
 cel::Expression triggerCondition(Trigger trigger);
 inline const cel::Expression kUserExpression = R"(request.?userInfo.?username.orValue(""))";
 inline const cel::Expression kOwnersExpression = "object.?metadata.?ownerReferences.orValue([])";
@@ -23,5 +33,8 @@ cel::Expression policyCondition(const Rulebook& rulebook, Phase phase);
 
 // True for every DELETE that a policy could refuse.
 cel::Expression guardedDeleteCondition(const Rulebook& rulebook);
+
+// True only for DELETEs that the webhook for those is sent.
+cel::Expression surelyGuardedDeleteCondition(const Rulebook& rulebook);
 
 }  // namespace ownerguard

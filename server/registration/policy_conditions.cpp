@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/text.h"
 #include "server/registration/match_conditions.h"
@@ -16,41 +17,6 @@ constexpr std::size_t kPreciseBudget = 24'000;
 constexpr std::size_t kCoarseTermBudget = 16'000;
 // Searching a longer list once for each rule could exceed CEL's cost limit, which counts as an error.
 constexpr int kMaxSearchedOwners = 64;
-
-// Holds for every object that the match does, and for those that differ only in what CEL cannot test safely.
-Expression mayMatch(const Match& match, const Expression& root) {
-  std::vector<Expression> terms;
-  for (const Selector::Requirement& requirement : match.selector.requirements) {
-    const Expression label = field(root, {"metadata", "labels", requirement.key});
-    const Expression met = requirement.values.empty() ? label + " != null" : isAmong(label, requirement.values);
-    terms.push_back(requirement.negated ? negation(met) : met);
-  }
-  for (const Predicate& predicate : match.when) {
-    if (!predicate.path().isOnlyKeys() || predicate.subject.hasDefault()) {
-      continue;
-    }
-    const Expression value = field(root, predicate.path().leadingKeys());
-    std::vector<std::string> words;
-    for (const Operand& operand : predicate.operands) {
-      if (operand.paths.empty() && operand.literal && operand.literal->isPlainWord()) {
-        words.push_back(operand.literal->text);
-      }
-    }
-    using enum Predicate::Operator;
-    if (predicate.op == exists) {
-      terms.push_back(value + (predicate.mustExist ? " != null" : " == null"));
-    } else if ((predicate.op == equals || predicate.op == in) && words.size() == predicate.operands.size()) {
-      terms.push_back(isAmong(value, words));
-    }
-  }
-  if (!match.namespaces.empty()) {
-    terms.push_back(matchesPattern(R"(request.?namespace.orValue(""))", match.namespaces));
-  }
-  if (!match.users.empty()) {
-    terms.push_back(matchesPattern(kUserExpression, match.users));
-  }
-  return allOf(terms);
-}
 
 // Everything that the match reads. Unless one of these changes, an UPDATE cannot make an object match.
 std::vector<Keys> fieldsRead(const Match& match) {
@@ -133,8 +99,38 @@ Expression statusPolicyCondition(const Rulebook& rulebook) {
 
 }  // namespace
 
-Expression policyCondition(const Rulebook& rulebook, Phase phase) {
+Expression selects(const Selector& selector, const Expression& root) {
   std::vector<Expression> terms;
+  for (const Selector::Requirement& requirement : selector.requirements) {
+    const Expression label = field(root, {"metadata", "labels", requirement.key});
+    const Expression met = requirement.values.empty() ? label + " != null" : isAmong(label, requirement.values);
+    terms.push_back(requirement.negated ? negation(met) : met);
+  }
+  return allOf(terms);
+}
+
+Expression mayMatch(const Match& match, const Expression& root) {
+  std::vector<Expression> terms{selects(match.selector, root)};
+  for (const Predicate& test : match.when) {
+    const Expression value = field(root, test.path().leadingKeys());
+    if (test.op == Predicate::Operator::exists && test.path().isOnlyKeys()) {
+      terms.push_back(value + (test.mustExist ? " != null" : " == null"));
+    } else if (test.isPlain()) {
+      std::vector<std::string> words;
+      std::ranges::transform(test.operands, std::back_inserter(words),
+                             [](const Operand& operand) { return operand.literal.value_or(Scalar()).text; });
+      terms.push_back(isAmong(value, words));
+    }
+  }
+  terms.push_back(match.namespaces.empty() ? "true"
+                                           : matchesPattern(R"(request.?namespace.orValue(""))", match.namespaces));
+  terms.push_back(match.users.empty() ? "true" : matchesPattern(kUserExpression, match.users));
+  return allOf(terms);
+}
+
+Expression policyCondition(const Rulebook& rulebook, Phase phase) {
+  // By the test of their kinds, which an ordinary write then fails once for all of them.
+  std::map<Expression, std::vector<Expression>> byKinds;
   std::size_t spent = 0;
   std::vector<Match::Kind> coarseKinds;
   std::vector<Expression> coarse;
@@ -153,17 +149,21 @@ Expression policyCondition(const Rulebook& rulebook, Phase phase) {
       const Expression owners = withSearchLimit(ownersTest(need));
       const Expression ownersChanged =
           need.on == Need::Write::matchChanges ? "false" : triggerCondition(Trigger::ownersChanged);
-      Expression precise = allOf({isOfKinds(rule.match.kinds), mayMatch(rule.match, "object"), owners,
+      const Expression kinds = isOfKinds(rule.match.kinds);
+      Expression precise = allOf({mayMatch(rule.match, "object"), owners,
                                   onAnyWrite ? "true" : anyOf({mayStartToMatch(fields), ownersChanged})});
-      spent += precise.size();
+      spent += kinds.size() + precise.size();
       if (spent <= kPreciseBudget) {
-        terms.push_back(std::move(precise));
+        byKinds[kinds].push_back(std::move(precise));
       } else {
         std::ranges::copy(rule.match.kinds, std::back_inserter(coarseKinds));
         std::ranges::copy(coarseTerms(onAnyWrite ? owners : "false", fields), std::back_inserter(coarse));
       }
     }
   }
+  std::vector<Expression> terms;
+  std::ranges::transform(byKinds, std::back_inserter(terms),
+                         [](const auto& entry) { return allOf({entry.first, anyOf(entry.second)}); });
   terms.push_back(allOf({ifItFits(isOfKinds(coarseKinds)), ifItFits(anyOf(coarse))}));
   terms.push_back(phase == Phase::validating ? statusPolicyCondition(rulebook) : "false");
   return anyOf(terms);
@@ -175,6 +175,20 @@ Expression guardedDeleteCondition(const Rulebook& rulebook) {
     terms.push_back(allOf({isOfKinds(rule->match.kinds), mayMatch(rule->match, "oldObject")}));
   }
   return ifItFits(anyOf(terms));
+}
+
+Expression surelyGuardedDeleteCondition(const Rulebook& rulebook) {
+  std::vector<Expression> terms;
+  for (const PolicyRule* const rule : rulebook.rulesNeeding(Need::Write::deletion)) {
+    std::vector<Expression> kinds;
+    for (const Match::Kind& kind : rule->match.kinds) {
+      kinds.push_back(allOf({isExactlyOfKinds(std::vector{kind}),
+                             kind.resource.empty() ? "true" : isAmong("request.resource.resource", {kind.resource})}));
+    }
+    terms.push_back(allOf({anyOf(kinds), mayMatch(rule->match, "oldObject")}));
+  }
+  const Expression condition = anyOf(terms);
+  return condition.size() <= kCoarseTermBudget ? condition : "false";
 }
 
 }  // namespace ownerguard

@@ -18,6 +18,7 @@ FindingRecord::FindingRecord(const std::string& path) : path_(path), file_(path)
 void FindingRecord::add(const Write& write, const Verdict& verdict) {
   const std::lock_guard lock(mutex_);
   for (const Finding& finding : verdict.findings) {
+    hasFaults_ = hasFaults_ || !finding.isNotice;
     if (findings_.size() == kMaxEntries) {
       unchecked_.insert({"further findings", "the report is full; the log has them all"});
     } else if (seen_.emplace(Subject::of(write), finding.rule, finding.mode).second) {
@@ -39,7 +40,7 @@ bool FindingRecord::write() {
   if (!file_.flush()) {
     throw std::system_error(errno, std::generic_category(), "--report: " + path_);
   }
-  return !findings_.empty();
+  return hasFaults_;
 }
 
 }  // namespace ownerguard

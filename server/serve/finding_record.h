@@ -19,7 +19,7 @@ class FindingRecord {
   explicit FindingRecord(const std::string& path);
 
   void add(const Write& write, const Verdict& verdict);
-  // Returns whether there were findings. Throws std::runtime_error.
+  // Returns whether there were findings other than notices. Throws std::runtime_error.
   bool write();
 
  private:
@@ -29,6 +29,7 @@ class FindingRecord {
   std::set<std::tuple<Subject, std::string, Mode>> seen_;
   std::vector<Reported> findings_;
   std::set<Unchecked> unchecked_;
+  bool hasFaults_ = false;
 };
 
 }  // namespace ownerguard

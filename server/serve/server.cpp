@@ -10,6 +10,7 @@
 #include "server/http/certificate_feed.h"
 #include "server/kube/client.h"
 #include "server/offline/policy_warnings.h"
+#include "server/registration/backstop.h"
 #include "server/registration/self_registration.h"
 #include "server/serve/process.h"
 #include "server/serve/routes.h"
@@ -173,6 +174,9 @@ class Server {
   bool reload(const Reloader::Change& change) {
     if (!change.error.empty()) {
       metrics_.countReload("policies", false);
+      if (sync_) {
+        sync_->noteFailedReload();
+      }
       log(Level::error, "reload failed",
           {{"error", change.error}, {"effect", "the last good settings and policies stay in force"}});
     }
@@ -180,8 +184,7 @@ class Server {
       return false;
     }
     const bool isOutdated =
-        !registration_ && !sync_ &&
-        webhookConfigurations(*change.rulebook, {}) != webhookConfigurations(*handler_->rulebook(), {});
+        !registration_ && !sync_ && manifestsOf(*change.rulebook, {}) != manifestsOf(*handler_->rulebook(), {});
     handler_->setRulebook(change.rulebook);
     if (sync_) {
       sync_->setRulebook(*change.rulebook);

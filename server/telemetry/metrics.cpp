@@ -58,7 +58,8 @@ struct Metrics::Families {
   Gauges& observing = gauges("observing", "1 while nothing is denied or patched.");
   Gauges& switchedOff = gauges("switched_off", "1 while a webhook configuration is switched off.");
   Gauges& called = gauges("self_check_success", "1 if the API server called both webhooks for the last dry run.");
-  Gauges& inStep = gauges("sync_success", "0 while the Secret or the webhook configurations cannot be kept in step.");
+  Gauges& inStep =
+      gauges("sync_success", "0 while the Secret, the configurations or the backstop cannot be kept in step.");
   Reviews mutating = reviewsOf("mutating");
   Reviews validating = reviewsOf("validating");
   Counter& present = lookups.Add({{"answer", "present"}});
@@ -123,6 +124,7 @@ void Metrics::setHealth(const Health& health) {
   families_->called.Add({}).Set(health.isCalled ? 1 : 0);
   families_->inStep.Add({{"object", "secret"}}).Set(health.secretIsInStep ? 1 : 0);
   families_->inStep.Add({{"object", "configurations"}}).Set(health.configurationsAreInStep ? 1 : 0);
+  families_->inStep.Add({{"object", "backstop"}}).Set(health.backstopIsInStep ? 1 : 0);
 }
 
 std::string Metrics::text() const { return prometheus::TextSerializer().Serialize(families_->registry.Collect()); }

@@ -16,6 +16,7 @@ class Metrics {
     bool isCalled = false;
     bool secretIsInStep = true;
     bool configurationsAreInStep = false;
+    bool backstopIsInStep = false;
   };
 
   Metrics();

@@ -1,5 +1,7 @@
 #include "server/webhook/handler.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "server/telemetry/log.h"
 #include "server/webhook/review.h"
@@ -31,7 +33,10 @@ void logVerdict(const std::string& reviewUid, const Write& write, const Verdict&
   };
   for (const Finding& finding : verdict.findings) {
     line(finding.mode == Mode::audit ? Level::info : Level::warning, finding.repaired ? "repair" : "finding",
-         {{"rule", finding.rule}, {"mode", nameOf(finding.mode)}, {"message", finding.message}});
+         {{"rule", finding.rule},
+          {"mode", nameOf(finding.mode)},
+          {"message", finding.message},
+          {"notice", finding.isNotice ? "true" : ""}});
   }
   if (!verdict.lookups.unknown.empty()) {
     std::vector<std::string> reasons;
@@ -80,8 +85,20 @@ void ReviewHandler::remember(const Write& write, Verdict& verdict) {
          {"namespace", write.ns},
          {"name", write.name}});
   }
-  if (write.operation == Operation::update && write.owners != write.oldOwners && !write.dryRun) {
+  if (write.dryRun || verdict.denied()) {
+    return;
+  }
+  if (const auto ended = std::ranges::find(verdict.findings, kProtectionEnded.name, &Finding::rule);
+      ended != verdict.findings.end() && ended->isNotice && ended->mode == Mode::warn) {
+    events_.warn(write, "ProtectionEnded",
+                 fmt::format("{} (written by {})", ended->message, inQuotes(write.user.name)));
+  }
+  if (write.operation == Operation::remove ||
+      (write.operation == Operation::update && write.owners != write.oldOwners)) {
     cluster_.owners.markChanging(write.uid(), now);
+  }
+  if (!write.owners.empty() && write.owners != write.oldOwners) {
+    cluster_.summaries.noteNewOwner(write, now);
   }
 }
 

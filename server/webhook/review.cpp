@@ -86,8 +86,13 @@ Review readReview(const PaddedText& body, const Rulebook& rulebook, std::size_t 
   if (const auto trimmed = body.view().size() > largestReadWhole ? trimReview(body) : std::nullopt) {
     Review review = readReview(*trimmed);
     // A policy may read any field, but only of the objects that it selects.
+    const auto isProtectable = [kind = review.write.value_or(Write()).kind](const BoundRule& bound) {
+      return !bound.rule->match.when.empty() && bound.rule->match.hasKind(kind);
+    };
     if (!review.write ||
-        std::ranges::none_of(rulebook.rulesFor(review.write->kind).selecting(review.write->subject()), readsAnyField)) {
+        (review.write->operation != Operation::remove && std::ranges::none_of(rulebook.protectRules(), isProtectable) &&
+         std::ranges::none_of(rulebook.rulesFor(review.write->kind).selecting(review.write->subject()),
+                              readsAnyField))) {
       return review;
     }
   }

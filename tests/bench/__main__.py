@@ -6,7 +6,7 @@ import sys
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
 from testbed.processes import scratch_directory
-from tests.bench import audit_scale, claims, figures, growth, recording, replays, writes
+from tests.bench import audit_scale, claims, deletes, figures, growth, recording, replays, writes
 from tests.bench.stage import Stage
 
 PARTS = {
@@ -18,7 +18,10 @@ PARTS = {
     "memory": growth.memory,
     "writes": writes.writes,
     "claims": claims.claims,
-    "bursts": claims.bursts,  # Last, as it leaves 500 CRDs behind.
+    "deletes": deletes.deletes,
+    # Last, as they leave hundreds of CRDs behind.
+    "namespaces": deletes.namespaces,
+    "bursts": claims.bursts,
 }
 
 chosen = sys.argv[1:] or list(PARTS)

@@ -113,8 +113,12 @@ class Stage:
         endpoint = (f"--url=https://127.0.0.1:{port}", f"--ca-file={self.ours.ca}", "--failure-policy=Fail")
         configurations = list(yaml.safe_load_all(ownerguard("manifests", *endpoint, *EVERY_PACK).stdout))
         for configuration in configurations:
-            configuration["metadata"]["name"] = ns
-            for webhook in configuration["webhooks"]:
+            configuration["metadata"]["name"] += f"-{ns}"
+            if spec := configuration.get("spec"):
+                only_here = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": ns}}}
+                spec.get("matchConstraints", spec.get("matchResources")).update(only_here)
+                spec |= {"policyName": f"{spec['policyName']}-{ns}"} if "policyName" in spec else {}
+            for webhook in configuration.get("webhooks", []):
                 webhook["namespaceSelector"]["matchLabels"] = {"kubernetes.io/metadata.name": ns}
                 for entry in webhook["matchConditions"]:
                     entry["expression"] = condition or entry["expression"]

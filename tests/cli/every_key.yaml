@@ -5,6 +5,7 @@ metadata: {name: owners, labels: {a: b}, annotations: {a: b}}
 spec:
   description: Text.
   mode: deny
+  notice: false
   repair: false
   exempt: {users: [a*], groups: [b]}
   rules:
@@ -26,6 +27,7 @@ spec:
     - match: {kinds: [{group: a.io, kind: C}]}
       guardDelete: {group: a.io, kind: A, labels: {a: b}, selector: {matchLabels: {c: d}}, ownedBy: {group: a.io, kind: B}}
     - {match: {kinds: [{group: a.io, kind: C}]}, raise: {no-controller: deny}}
+    - {match: {kinds: [{group: a.io, kind: C}], namespaceSelector: {matchLabels: {a: b}}}, protect: {exceptBy: {users: [a], groups: [b]}}}
     - {match: {kinds: [{group: a.io, kind: "*"}]}, lower: {owner-cycle: audit}}
 ---
 apiVersion: ownerguard.dev/v1

@@ -10,6 +10,7 @@ import pytest
 import yaml
 from faults import proxied
 from installation import Installation
+from policy_files import saved
 
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
@@ -157,3 +158,8 @@ def background():
 def proxy(plane):
     with proxied(plane) as running:
         yield running
+
+
+@pytest.fixture
+def under(cluster, tmp_path):
+    return lambda *policies: cluster.guarded("--policies", saved(tmp_path / "policies.yaml", *policies))

@@ -90,11 +90,13 @@ class Installation:
         wait_for("the self-check", lambda: self.pods and all(pod.gauge("self_check_success") for pod in self.pods))
 
     def remove(self):
-        self.helm("uninstall", "ownerguard", "--ignore-not-found")
+        self.helm("uninstall", "ownerguard", "--ignore-not-found", "--no-hooks")
         leftovers = (
             "mutatingwebhookconfiguration,validatingwebhookconfiguration,clusterrole,clusterrolebinding,flowschema"
         )
         succeeded(self.plane.kubectl("delete", leftovers, "ownerguard", "--ignore-not-found"))
+        backstop = "validatingadmissionpolicies,validatingadmissionpolicybindings"
+        succeeded(self.plane.kubectl("delete", backstop, "-l", "app.kubernetes.io/name=ownerguard"))
         wait_for("the webhooks to go", lambda: self.api.create(orphan("default"), dryRun="All").ok)
 
     def stored(self):

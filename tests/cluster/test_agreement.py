@@ -98,7 +98,7 @@ def test_the_match_conditions_send_every_write_that_the_engine_acts_on(
 
     filtered = outcomes()
     configurations = list(yaml.safe_load_all(server.manifests("Fail")))
-    for configuration in configurations:
+    for configuration in configurations[:2]:
         configuration["webhooks"][0]["matchConditions"] = [
             {"name": "all", "expression": f'request.?namespace.orValue("") in ["{ns}", "default"]'}
         ]

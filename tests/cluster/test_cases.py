@@ -17,7 +17,7 @@ class Stage:
     def localised(self, obj):
         obj = copy.deepcopy(obj)
         metadata = {key: obj["metadata"][key] for key in ("name", "labels") if key in obj["metadata"]}
-        metadata |= {} if obj["kind"] == CLUSTER_ROLE[1] else {"namespace": self.ns}
+        metadata |= {} if obj["kind"] in (CLUSTER_ROLE[1], "PersistentVolume") else {"namespace": self.ns}
         return obj | {"metadata": metadata | {"ownerReferences": self.references(owners_of(obj))}}
 
     def references(self, owners):

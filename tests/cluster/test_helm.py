@@ -59,6 +59,7 @@ def test_one_command_installs_it_and_its_notes_lead_to_enforcing(installation, p
 
     succeeded(installation.helm("uninstall", "ownerguard", "--wait"))
     kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,flowschemas,secrets,configmaps"
+    kinds += ",validatingadmissionpolicies,validatingadmissionpolicybindings"
     ours = ("-n", installation.ns, "-l", "app.kubernetes.io/instance=ownerguard")
     assert succeeded(plane.kubectl("get", kinds, *ours, "-o", "name")) == ""
     assert {pod.process.child.wait(30) for pod in installation.kubelet.pods.values()} == {0}
@@ -231,12 +232,14 @@ def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installatio
             for rule in rules["resourceRules"]
         }
 
+    backstop = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
     configurations = ("mutatingwebhookconfigurations", "validatingwebhookconfigurations")
     assert allowed("ownerguard") - allowed("anyone") == {
         ("list", "example.com", "*"),
         ("list", "apiregistration.k8s.io", "apiservices"),
         ("create", "", "events"),
         ("create", "authorization.k8s.io", "subjectaccessreviews"),
+        ("get", "patch", "admissionregistration.k8s.io", *backstop, "ownerguard", "ownerguard-warn"),
         ("get", "patch", "", "secrets", "ownerguard-certs"),
         ("get", "patch", "admissionregistration.k8s.io", *configurations, "ownerguard"),
     }

@@ -39,6 +39,7 @@ def test_an_ordinary_write_makes_no_call(guard, api, ns, owner):
             passes(api.patch(obj, {"metadata": {"labels": {"a": "b"}}}))
         passes(api.patch(owner, {"status": {"phase": "Ready"}}, "status"))
         passes(api.patch(stored[-1], {"spec": {"replicas": 2}}, "scale"))
+    with calls(guard, validating=len(stored)):
         for obj in stored:
             passes(api.delete(obj))
 
@@ -150,7 +151,9 @@ def test_thousands_of_owners_do_not_break_the_conditions(guard, api, ns):
 def test_manifests_for_a_service_fail_open_and_exclude_its_namespace(plane, guard):
     printed = ownerguard("manifests", "--service=guard-system/ownerguard", f"--ca-file={guard.ca}")
     plane.kubectl("apply", "--dry-run=server", "-f", "-", stdin=printed.stdout).check_returncode()
-    webhooks = [hook for configuration in yaml.safe_load_all(printed.stdout) for hook in configuration["webhooks"]]
+    webhooks = [
+        hook for configuration in yaml.safe_load_all(printed.stdout) for hook in configuration.get("webhooks", [])
+    ]
     assert {hook["clientConfig"]["service"]["path"] for hook in webhooks} == {"/mutate", "/validate"}
     for hook in webhooks:
         assert (hook["failurePolicy"], hook["timeoutSeconds"]) == ("Ignore", 2)
@@ -169,7 +172,8 @@ def test_a_rule_that_is_off_costs_no_call(cluster, api, ns, owner):
 def test_delete_is_registered_only_for_the_kinds_that_a_policy_guards(guard):
     def deleted(*settings):
         printed = ownerguard("manifests", "--service=a/b", f"--ca-file={guard.ca}", *settings).stdout
-        rules = [rule for doc in yaml.safe_load_all(printed) for hook in doc["webhooks"] for rule in hook["rules"]]
+        hooks = [hook for doc in yaml.safe_load_all(printed) for hook in doc.get("webhooks", [])]
+        rules = [rule for hook in hooks if hook["name"] != "protect.ownerguard.dev" for rule in hook["rules"]]
         return sorted(resource for rule in rules if "DELETE" in rule["operations"] for resource in rule["resources"])
 
     assert deleted() == ["clickhouseinstallations", "clickhousekeeperinstallations", "customresourcedefinitions"]

@@ -59,7 +59,8 @@ KindAnswer FakeCluster::kind(const KindQuery& query) {
     return {Presence::absent};
   }
   return {.presence = Presence::present,
-          .namespaced = !query.kind.starts_with("Cluster") && query.kind != "Namespace",
+          .namespaced = !query.kind.starts_with("Cluster") && query.kind != "Namespace" &&
+                        query.kind != "PersistentVolume" && query.kind != "CustomResourceDefinition",
           .hasStatusSubresource = query.kind != "Note"};
 }
 
@@ -84,18 +85,21 @@ std::vector<ObjectAnswer> FakeCluster::find(const std::vector<ObjectQuery>& quer
   return answers;
 }
 
-ObjectAnswer FakeCluster::findAny(const ListQuery& query, const ObjectTest& test) {
-  if (unreadableKinds.contains(query.kind.kind)) {
-    return {Presence::unknown, "timed out"};
-  }
-  for (const Object& object : objects) {
-    const StoredObject stored = object.stored();
-    if (object.kind == query.kind.kind && (query.ns.empty() || object.ns == query.ns) &&
-        query.selector.selects(Document::parse(object.json()).root()) && test(stored)) {
-      return {Presence::present, "", std::make_shared<StoredObject>(stored)};
+std::vector<std::string> FakeCluster::list(const std::vector<ListQuery>& queries, const ListVisitor& visit) {
+  std::vector<std::string> failures;
+  for (const ListQuery& query : queries) {
+    const bool isUnreadable = unreadableKinds.contains(query.kind.kind);
+    for (const Object& object : objects) {
+      const Document content = Document::parse(object.json());
+      if (!isUnreadable && (object.kind == query.kind.kind || query.kind.kind == "*") &&
+          (query.ns.empty() || object.ns == query.ns) && query.selector.selects(content.root()) &&
+          !visit(failures.size(), object.stored(), content.root())) {
+        break;
+      }
     }
+    failures.emplace_back(isUnreadable ? "timed out" : "");
   }
-  return {Presence::absent};
+  return failures;
 }
 
 ObjectAnswer FakeCluster::permissionToDelete(const Write&) { return {mayDelete}; }

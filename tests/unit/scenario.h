@@ -45,7 +45,7 @@ class FakeCluster : public Lookup {
 
   KindAnswer kind(const KindQuery& query) override;
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
-  ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test) override;
+  std::vector<std::string> list(const std::vector<ListQuery>& queries, const ListVisitor& visit) override;
   ObjectAnswer permissionToDelete(const Write& write) override;
 };
 

@@ -2,6 +2,8 @@
 {{- define "ownerguard.files" -}}
 {{- $exempt := dict "namespaces" (append .Values.exempt.namespaces "openshift-*" | uniq) }}
 {{- $settings := dict "apiVersion" "ownerguard.dev/v1" "kind" "Settings" "observe" .Values.observe "exempt" $exempt }}
+{{- /* The values of an older release, as --reuse-values brings them, have none. */}}
+{{- $_ := set $settings "enforce" (.Values.enforce | default (dict "rules" (list "protected"))) }}
 {{- /* A settings file takes no empty list. */}}
 {{- range $key, $value := pick .Values "modes" "repairs" "restoreUsers" "apiGroups" "guardedResources" }}
 {{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}

@@ -16,5 +16,6 @@ struct RuleCase {
 
 std::vector<RuleCase> ownerRuleCases();
 std::vector<RuleCase> statusRuleCases();
+std::vector<RuleCase> deleteRuleCases();
 
 }  // namespace ownerguard::test

@@ -1,0 +1,54 @@
+// No DELETE destroys an object that matches. `exceptBy` lets an operator delete the object itself, as on a scale-down.
+// It does not cover a cascade, where the garbage collector acts in its own name.
+
+#include "policies/clauses/shared.h"
+#include "policies/model/documents.h"
+
+namespace ownerguard {
+
+class Protect : public Clause {
+ public:
+  explicit Protect(const ClauseSource& source) {
+    source.field.allowKeys({"exceptBy"});
+    protectsExceptBy = readExemption(source.field["exceptBy"]);
+    need.on = Need::Write::anyDeletion;
+  }
+
+  std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
+    DeletionSearch& search = *input.search;
+    const auto loss = findLoss(takenFor(rule.match, search), search, [&](const Taken& one, Value content) {
+      const bool isExcepted =
+          &one == &search.target() && protectsExceptBy && protectsExceptBy->covers(input.write.user);
+      return !isExcepted && !input.isExempt(one.object) &&
+             protects(rule, one.object, content, input.write.user, input.evidence);
+    });
+    return loss ? std::optional(Breach{loss->problem, loss->advice}) : std::nullopt;
+  }
+
+ private:
+  static TakenList takenFor(const Match& match, DeletionSearch& search) {
+    std::vector<ListQuery> queries;
+    for (const Match::Kind& kind : match.kinds) {
+      if (kind.name != kClaimKind) {
+        // The backstop is not asked about a CRD's instances.
+        const Freshness freshness = search.definitions().empty() ? Freshness::cached : Freshness::fresh;
+        queries.push_back({{kind.name.group, "", kind.name.kind}, "", match.selector, freshness, !match.when.empty()});
+      }
+    }
+    TakenList taken = search.among(std::move(queries));
+    if (match.hasKind(kClaimKind) || match.hasKind(kVolumeKind)) {
+      const TakenList claims = search.claims(DeletionSearch::Summary::complete);
+      std::ranges::copy(match.hasKind(kVolumeKind) ? withVolumes(claims, search) : claims, std::back_inserter(taken));
+    }
+    return taken;
+  }
+};
+
+template std::shared_ptr<const Clause> readClause<Protect>(const ClauseSource&);
+
+bool protects(const PolicyRule& rule, const StoredObject& object, Value content, const User& user, Evidence& evidence) {
+  return rule.clause->protectsExceptBy && acceptsProtection(object, content) &&
+         rule.match.matches({.kind = object.self.groupKind(), .ns = object.ns, .user = user}, content, evidence);
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,303 @@
+#include "policies/graph/deletion_search.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "policies/model/volumes.h"
+
+namespace ownerguard {
+namespace {
+
+// Up to this many objects, a list costs no more than its request, and a request for each no more than a list.
+constexpr std::size_t kFew = 16;
+
+std::string keyOf(const ListQuery& query) {
+  return fmt::format("{}/{}/{}/{}/{}", query.kind.group, query.kind.kind, query.ns, query.selector.text(), query.whole);
+}
+
+ListQuery everyOne(const GroupKind& kind, std::string ns, bool whole) {
+  return {{kind.group, "", kind.kind}, std::move(ns), {}, Freshness::cached, whole};
+}
+
+// Adds nothing twice.
+void append(TakenList& all, const TakenList& more) {
+  std::set<Deletion::Id> seen;
+  std::ranges::transform(all, std::inserter(seen, seen.end()), &Taken::id);
+  std::ranges::copy_if(more, std::back_inserter(all),
+                       [&](const Taken* taken) { return seen.insert(taken->id).second; });
+}
+
+}  // namespace
+
+DeletionSearch::DeletionSearch(const Write& write, Evidence& evidence, std::vector<ListQuery> firstLists)
+    : evidence_(evidence),
+      firstLists_(std::move(firstLists)),
+      target_{storedObjectOf(write, write.oldObject), write.oldObject.json(), {}},
+      cascade_(write.requestedCascade().value_or(defaultCascade(target_.object))),
+      rough_(evidence, target_.object, cascade_, Freshness::cached),
+      exact_(evidence, target_.object, cascade_) {
+  target_.chain = exact_.chainTo(Deletion::kTarget);
+  std::ranges::for_each(firstLists_, [&](ListQuery& query) { query.ns = write.ns; });
+}
+
+bool DeletionSearch::mayName(const std::string& ns) const {
+  return ns.empty() || ns == target_.object.ns ||
+         (target_.object.self.is(kNamespaceKind) && ns == target_.object.self.name);
+}
+
+template <typename Walk>
+void DeletionSearch::walking(Walk walk) {
+  const auto earlier = evidence_.takeDoubt();
+  walk();
+  const auto own = evidence_.takeDoubt();
+  ancestorDoubt_ = ancestorDoubt_ ? ancestorDoubt_ : own;
+  evidence_.raiseDoubt(earlier);
+}
+
+std::vector<DeletionSearch::Listing*> DeletionSearch::list(const std::vector<ListQuery>& queries) {
+  std::vector<Listing*> listings;
+  std::vector<ListQuery> unasked;
+  std::vector<Listing*> unfilled;
+  std::vector<bool> wantsWhole;  // Those are read again once they are known to matter.
+  for (const ListQuery& query : queries) {
+    const auto [entry, isNew] = listings_.try_emplace(keyOf(query));
+    listings.push_back(&entry->second);
+    if (isNew) {
+      unasked.push_back(query);
+      wantsWhole.push_back(std::exchange(unasked.back().whole, false));
+      unfilled.push_back(&entry->second);
+    }
+  }
+  if (unasked.empty()) {
+    return listings;
+  }
+  const auto earlier = evidence_.takeDoubt();
+  evidence_.list(unasked, [&](std::size_t index, const StoredObject& object, Value content) {
+    ++unfilled[index]->count;
+    // With no owner, only a container can take it. Claims are many, so those of a Namespace are listed by themselves.
+    const bool mayBeContained =
+        !isNamespaced() && (!wantsWhole[index] || !object.self.is(kClaimKind) || !unasked[index].ns.empty() ||
+                            !unasked[index].selector.requirements.empty());
+    if (!object.terminating && (mayBeContained || !object.owners.empty())) {
+      unfilled[index]->below.push_back({object, wantsWhole[index] ? "" : content.json(), {}});
+    }
+    return true;
+  });
+  const auto doubt = evidence_.takeDoubt();
+  evidence_.raiseDoubt(earlier);
+
+  std::vector<const StoredObject*> objects;
+  for (Listing* const listing : unfilled) {
+    listing->doubt = doubt;
+    std::ranges::transform(listing->below, std::back_inserter(objects), [](const Taken& one) { return &one.object; });
+  }
+  std::vector<Deletion::Id> ids;
+  walking([&] { ids = rough_.addAll(objects); });
+  auto id = ids.begin();
+  for (Listing* const listing : unfilled) {
+    std::ranges::for_each(listing->below, [&](Taken& one) { one.id = *id++; });
+  }
+  return listings;
+}
+
+std::vector<std::optional<Taken>> DeletionSearch::readWhole(
+    const KindQuery& kind, const std::vector<std::pair<std::string, std::string>>& names, bool& isComplete) {
+  std::vector<std::optional<Taken>> objects(names.size());
+  if (names.size() <= kFew) {
+    std::vector<ObjectQuery> queries;
+    std::ranges::transform(names, std::back_inserter(queries), [&](const auto& name) {
+      return ObjectQuery{.kind = kind, .ns = name.first, .name = name.second, .whole = true};
+    });
+    std::ranges::transform(evidence_.find(queries), objects.begin(), [&](const ObjectAnswer& answer) {
+      isComplete = isComplete && answer.presence != Presence::unknown;
+      return answer.object ? std::optional(Taken{*answer.object, answer.object->content.root().json(), {}})
+                           : std::nullopt;
+    });
+    return objects;
+  }
+  std::map<std::pair<std::string, std::string>, std::size_t> positions;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    positions[names[index]] = index;
+  }
+  const std::string& ns = positions.begin()->first.first;
+  isComplete =
+      evidence_.list({{.kind = kind, .ns = ns == positions.rbegin()->first.first ? ns : "", .whole = true}},
+                     [&](std::size_t, const StoredObject& object, Value content) {
+                       if (const auto found = positions.find({object.ns, object.self.name}); found != positions.end()) {
+                         objects[found->second] = Taken{object, content.json(), {}};
+                       }
+                       return true;
+                     });
+  return objects;
+}
+
+TakenList DeletionSearch::confirm(const ListQuery& query, Listing& listing) {
+  std::vector<Taken> below = std::move(listing.below);
+  std::erase_if(below, [&](const Taken& one) {
+    return one.id == Deletion::kTarget ||
+           (rough_.fateOf(one.id) != Fate::unknown && rough_.chainTo(one.id, Fate::survives).empty());
+  });
+  if (below.empty()) {
+    return {};
+  }
+  std::vector<Deletion::Id> ids;
+  std::ranges::transform(below, std::back_inserter(ids), &Taken::id);
+  walking([&] { evidence_.prefetch(rough_.referencesAbove(ids), Freshness::fresh); });
+
+  if (query.whole) {
+    std::map<KindQuery, std::vector<std::pair<std::string, std::string>>> names;
+    for (const Taken& one : std::exchange(below, {})) {
+      names[kindOf(one.object.self)].emplace_back(one.object.ns, one.object.self.name);
+    }
+    const auto earlier = evidence_.takeDoubt();
+    for (bool isComplete = true; const auto& [kind, ofKind] : names) {
+      for (std::optional<Taken>& one : readWhole(kind, ofKind, isComplete)) {
+        if (one && !one->object.terminating) {
+          below.push_back(std::move(*one));
+        }
+      }
+    }
+    const auto doubt = evidence_.takeDoubt();
+    listing.doubt = listing.doubt ? listing.doubt : doubt;
+    evidence_.raiseDoubt(earlier);
+  }
+
+  std::vector<const StoredObject*> objects;
+  std::ranges::transform(below, std::back_inserter(objects), [](const Taken& one) { return &one.object; });
+  walking([&] { ids = exact_.addAll(objects); });
+  TakenList taken;
+  for (std::size_t index = 0; index < below.size(); ++index) {
+    below[index].id = ids[index];
+    below[index].chain = exact_.chainTo(ids[index]);
+    if (below[index].isSure() || exact_.fateOf(ids[index]) == Fate::unknown) {
+      below[index].object.content = {};
+      taken.push_back(&taken_.emplace_back(std::move(below[index])));
+    }
+  }
+  return taken;
+}
+
+TakenList DeletionSearch::takenOf(const std::vector<ListQuery>& queries) {
+  TakenList all;
+  const std::vector<Listing*> listings = list(queries);
+  for (std::size_t index = 0; index < queries.size(); ++index) {
+    Listing& listing = *listings[index];
+    append(all, listing.taken ? *listing.taken : listing.taken.emplace(confirm(queries[index], listing)));
+    evidence_.raiseDoubt(listing.doubt);
+  }
+  return all;
+}
+
+TakenList DeletionSearch::containers(const GroupKind& kind) {
+  TakenList all(target_.object.self.is(kind) ? 1 : 0, &target_);
+  if (!isNamespaced()) {
+    // Both at once, as a CRD's instances may own Namespaces and a Namespace may own CRDs.
+    for (const Taken* const taken :
+         takenOf({everyOne(kDefinitionKind, "", true), everyOne(kNamespaceKind, "", false)})) {
+      all.insert(all.end(), taken->object.self.is(kind) ? 1 : 0, taken);
+    }
+  }
+  return all;
+}
+
+TakenList DeletionSearch::among(std::vector<ListQuery> queries) {
+  const Document content = target_.content();
+  const GroupKind own = target_.object.self.groupKind();
+  const auto selectsTarget = [&](const ListQuery& query) {
+    return (query.kind.group == "*" || query.kind.group == own.group) &&
+           (query.kind.kind == "*" || query.kind.kind == own.kind) && query.ns.empty() &&
+           query.selector.selects(content.root());
+  };
+  TakenList all(std::ranges::any_of(queries, selectsTarget) ? 1 : 0, &target_);
+  namespaces();
+  std::erase_if(queries, [&](const ListQuery& query) {
+    return isNamespaced() && query.kind.kind != "*" && evidence_.kind(query.kind).presence == Presence::present &&
+           !evidence_.kind(query.kind).namespaced;
+  });
+  std::ranges::for_each(queries, [&](ListQuery& query) { query.ns = query.ns.empty() ? target_.object.ns : query.ns; });
+  append(all, takenOf(queries));
+  return all;
+}
+
+bool DeletionSearch::isRuledOut(Summary summary) {
+  const auto kept = summary == Summary::none ? nullptr : evidence_.lookup().recall(target_.object.ns);
+  if (!kept || (!kept->isComplete && summary != Summary::any)) {
+    return false;
+  }
+  TakenList roots{&target_};
+  append(roots, namespaces());
+  append(roots, definitions());
+  return std::ranges::none_of(roots, [&](const Taken* root) {
+    return kept->mayHold(root->object.self.uid) ||
+           (root->object.self.is(kDefinitionKind) && kept->mayHold(root->object.self.name));
+  });
+}
+
+TakenList DeletionSearch::claims(Summary summary) {
+  TakenList all(target_.object.self.is(kClaimKind) ? 1 : 0, &target_);
+  std::vector<ListQuery> contained;
+  for (const Taken* const ns : namespaces()) {
+    contained.push_back(everyOne(kClaimKind, ns->object.self.name, true));
+  }
+  append(all, takenOf(contained));
+
+  const ListQuery owned = everyOne(kClaimKind, target_.object.ns, true);
+  if (!listings_.contains(keyOf(owned))) {
+    if (isRuledOut(summary)) {
+      return all;
+    }
+    std::vector<ListQuery> queries = std::exchange(firstLists_, {});
+    queries.push_back(owned);
+    const Listing& listing = *list(queries).back();
+    // The walk stops at the target, so it has seen everything only if no claim is below that.
+    const auto isBelow = [&](const Taken& claim) {
+      return claim.id == Deletion::kTarget ||
+             (!claim.object.owners.empty() && !rough_.chainTo(claim.id, Fate::survives).empty());
+    };
+    if (listing.count > kFew && std::ranges::none_of(listing.below, isBelow)) {
+      AncestorSummary found;
+      found.isComplete = !listing.doubt && !ancestorDoubt_;
+      rough_.summarise(found);
+      evidence_.lookup().remember(target_.object.ns, found);
+    }
+  }
+  append(all, takenOf({owned}));
+  return all;
+}
+
+std::vector<DeletionSearch::Volume> DeletionSearch::volumesOf(const TakenList& claims) {
+  std::vector<std::string> names;
+  std::vector<std::pair<std::string, std::string>> unread;
+  TakenList holders;
+  for (const Taken* const claim : claims) {
+    if (const std::string& name = names.emplace_back(volumeOf(claim->content().root()));
+        volumes_.try_emplace(name).second && !name.empty()) {
+      unread.emplace_back("", name);
+      holders.push_back(claim);
+    }
+  }
+  bool isComplete = true;
+  std::vector<std::optional<Taken>> read = readWhole({"", "v1", kVolumeKind.kind}, unread, isComplete);
+  for (std::size_t index = 0; index < read.size(); ++index) {
+    Volume& volume = volumes_[unread[index].second];
+    std::optional<Taken>& found = read[index];
+    volume.presence = found ? Presence::present : isComplete ? Presence::absent : Presence::unknown;
+    if (found && reclaimPolicyOf(found->content().root()) != "Retain") {
+      found->chain = holders[index]->chain;
+      found->chain.insert(found->chain.end(), found->isSure() ? 1 : 0, {found->object.self, "", true});
+      found->object.content = {};
+      volume.taken = &taken_.emplace_back(std::move(*found));
+    }
+  }
+  std::vector<Volume> volumes;
+  for (const std::string& name : names) {
+    if (volumes.emplace_back(volumes_[name]).presence == Presence::unknown) {
+      evidence_.raiseDoubt(UnknownLookup{kVolumeKind.kind, name, ""});
+    }
+  }
+  return volumes;
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "policies/graph/deletion_search.h"
+#include "policies/model/finding.h"
+
+namespace ownerguard {
+
+inline const std::string kProtectLabel = "ownerguard.dev/protect";
+
+inline Value protectLabelOf(Value object) { return object["metadata"]["labels"][kProtectLabel]; }
+// `false` always counts, and releases an object from a policy and from its Namespace's label too.
+inline bool isReleased(Value object) { return protectLabelOf(object).text() == "false"; }
+
+// Controllers copy labels downwards, so on Kubernetes' own kinds a controller voids the label. Not so on these.
+const std::vector<GroupKind>& kindsThatKeepTheLabel();
+// Any value but `false` counts, so that a typo still protects.
+bool hasOwnProtection(const StoredObject& object, Value content);
+// Whether a policy or a Namespace's label can protect it. Holding a scratch claim would stop its StatefulSet.
+bool acceptsProtection(const StoredObject& object, Value content);
+// By its own label, or as a claim in a Namespace labelled `volumes`.
+bool isProtectedByLabel(const StoredObject& object, Value content, Evidence& evidence);
+
+// Whether the garbage collector or the namespace controller is trying to delete the object.
+bool isAwaitingDeletion(const StoredObject& object, Evidence& evidence);
+
+// What a DELETE would destroy of something that is protected, and the ways out.
+struct Loss {
+  std::string problem;
+  std::string advice;
+};
+// Among `taken`. An object that is protected, but whose fate is open, is a doubt of the evidence.
+std::optional<Loss> findLoss(const TakenList& taken, DeletionSearch& search,
+                             const std::function<bool(const Taken&, Value content)>& isProtected);
+// The claims that the DELETE takes, followed by the volumes that go with them.
+TakenList withVolumes(TakenList claims, DeletionSearch& search);
+
+}  // namespace ownerguard

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "policies/model/lookup.h"
+
+namespace ownerguard {
+
+// A claim that a Pod or another claim owns is scratch space, or was scaled away.
+bool isScratchClaim(const StoredObject& object);
+// The name of a claim's volume. Empty for one that was never bound, and so holds no data.
+inline std::string volumeOf(Value claim) { return claim["spec"]["volumeName"].string(); }
+std::string reclaimPolicyOf(Value volume);
+// What a claim has or else asks for, in bytes.
+double sizeOf(Value claim);
+// Such as 1.5Gi.
+std::string describeSize(double bytes);
+
+// The claims, Secrets and ConfigMaps that a Pod needs, by kind and name. One that has finished or is going needs none.
+std::vector<std::pair<std::string, std::string>> usedBy(Value pod);
+
+}  // namespace ownerguard

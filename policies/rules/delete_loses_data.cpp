@@ -1,0 +1,139 @@
+// Says what a DELETE is about to destroy: the data of claims that go with the object, a CRD's instances, or a claim
+// that is in use. Every reference may be valid, so Kubernetes says nothing.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "policies/model/volumes.h"
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+constexpr std::size_t kMostInstancesCounted = 1000;
+
+struct Part {
+  std::string text;  // Empty where there is nothing to tell.
+  bool isSure = true;
+};
+
+Part lostClaims(const RuleInput& input) {
+  DeletionSearch& search = *input.search;
+  TakenList claims = search.claims(input.mayDeny ? DeletionSearch::Summary::none : DeletionSearch::Summary::any);
+  std::erase_if(claims, [&](const Taken* claim) {
+    return claim == &search.target() || isScratchClaim(claim->object) || input.isExempt(claim->object);
+  });
+  const std::vector<DeletionSearch::Volume> volumes = search.volumesOf(claims);
+  std::vector<std::string> names;
+  std::size_t count = 0;
+  double bytes = 0;
+  bool isSure = false;
+  for (std::size_t index = 0; index < claims.size(); ++index) {
+    const Taken& claim = *claims[index];
+    const Document content = claim.content();
+    const auto& [presence, taken] = volumes[index];
+    // A volume that cannot be found is not known to be retained.
+    if (presence == Presence::present
+            ? taken == nullptr
+            : presence == Presence::absent && content.root()["status"]["phase"].text() != "Bound") {
+      continue;
+    }
+    if (!claim.isSure()) {
+      search.doubtFate();
+      continue;
+    }
+    ++count;
+    bytes += sizeOf(content.root());
+    isSure = isSure || presence != Presence::unknown;
+    if (names.size() < 3 && search.mayName(claim.object.ns)) {
+      names.push_back(inQuotes(claim.object.self.name));
+    }
+  }
+  return {count == 0 ? ""
+                     : fmt::format("{} ({}{}{}), with the data", counted(count, "bound claim"), describeSize(bytes),
+                                   names.empty() ? "" : ": ", names.empty() ? "" : firstOf(names, count)),
+          isSure};
+}
+
+Part lostInstances(const RuleInput& input) {
+  std::vector<std::string> parts;
+  for (const Taken* const definition : input.search->definitions()) {
+    const GroupKind kind = kindDefinedBy(definition->content().root());
+    std::vector<std::string> names;
+    std::size_t count = 0;
+    input.evidence.list({{{kind.group, "", kind.kind}}}, [&](std::size_t, const StoredObject& instance, Value) {
+      if (names.size() < 3 && !instance.terminating && input.search->mayName(instance.ns)) {
+        names.push_back(inQuotes(instance.self.name));
+      }
+      count += instance.terminating ? 0 : 1;
+      return count < kMostInstancesCounted;
+    });
+    if (count > 0 && definition->isSure()) {
+      parts.push_back(fmt::format("{}{} of {}{}", count == kMostInstancesCounted ? "at least " : "",
+                                  counted(count, "instance"), printable(kind.kind),
+                                  names.empty() ? "" : " (" + firstOf(names, count) + ')'));
+    }
+  }
+  return {firstFew(parts)};
+}
+
+std::optional<Fault> checkMounts(const RuleInput& input) {
+  const Write& write = input.write;
+  std::vector<std::string> pods;
+  if (write.isVolumeClaim() && !isScratchClaim(input.search->target().object)) {
+    const ListQuery query{
+        {"", "", kPodKind.kind}, write.ns, {}, input.mayDeny ? Freshness::fresh : Freshness::cached, true};
+    input.evidence.list({query}, [&](std::size_t, const StoredObject& pod, Value content) {
+      if (std::ranges::count(usedBy(content), std::pair{kClaimKind.kind, write.name}) > 0) {
+        pods.push_back(inQuotes(pod.self.name));
+      }
+      return true;
+    });
+  }
+  if (pods.empty()) {
+    return {};
+  }
+  return Fault{
+      fmt::format("this claim ({}) is mounted by {} ({}). Kubernetes will delete it as soon as none runs, and that "
+                  "cannot be taken back",
+                  describeSize(sizeOf(write.oldObject)), counted(pods.size(), "Pod"), firstFew(pods))};
+}
+
+std::optional<Fault> check(const RuleInput& input) {
+  std::optional<Fault> fault = checkMounts(input);
+  if (!fault) {
+    std::vector<std::string> texts;
+    bool isSure = false;
+    for (const Part& part : {lostInstances(input), lostClaims(input)}) {
+      texts.insert(texts.end(), part.text.empty() ? 0 : 1, part.text);
+      isSure = isSure || (part.isSure && !part.text.empty());
+    }
+    if (!texts.empty()) {
+      fault =
+          Fault{"with it Kubernetes deletes " + join(texts, " and "), isSure ? Severity::full : Severity::undeniable};
+    }
+  }
+  if (isReleased(input.write.oldObject)) {
+    return Fault{fault ? fault->message : "", Severity::undeniable};
+  }
+  if (fault) {
+    fault->atWorst = Severity::full;
+    fault->message += input.mayDeny ? ". If that is meant, label this object " + kProtectLabel + "=false first"
+                                    : ". To have such a delete refused, label what matters " + kProtectLabel + "=true";
+  }
+  return fault;
+}
+
+}  // namespace
+
+const Rule kDeleteLosesData{.name = "delete-loses-data",
+                            .description = "A DELETE takes no volume's data and no custom resources unannounced.",
+                            .defaultMode = Mode::warn,
+                            .trigger = Trigger::deletion,
+                            .check = check,
+                            .isNotice = true,
+                            .reservesName = false};
+
+}  // namespace ownerguard

@@ -1,0 +1,51 @@
+// Says when a write ends an object's protection. The writer may be an operator that resets labels, and a deletion that
+// was being held back then goes ahead.
+
+#include <fmt/format.h>
+
+#include "policies/rules/rule.h"
+
+namespace ownerguard {
+namespace {
+
+std::optional<Fault> check(const RuleInput& input) {
+  const Write& write = input.write;
+  const bool was = input.isProtected(write.oldObject);
+  const bool is = input.isProtected(write.object);
+  if (write.isTerminating()) {
+    const bool comesLate = hasOwnProtection(storedObjectOf(write, write.object), write.object) &&
+                           (!protectLabelOf(write.oldObject).isSet() || isReleased(write.oldObject));
+    return comesLate ? std::optional(
+                           Fault{fmt::format("the label comes too late: this {} is being deleted, and Kubernetes "
+                                             "cannot take that back. Save its data now, or set the volume to Retain",
+                                             write.kind.kind),
+                                 Severity::undeniable})
+                     : std::nullopt;
+  }
+  if (write.kind == kNamespaceKind && protectLabelOf(write.oldObject).text() == "volumes" && was) {
+    return Fault{
+        fmt::format("the claims in this Namespace are no longer protected by its label, and Kubernetes deletes at once "
+                    "any that it has been waiting for. To undo that, set {}=volumes",
+                    kProtectLabel)};
+  }
+  if (!was || is) {
+    return {};
+  }
+  const bool isAwaited = isAwaitingDeletion(storedObjectOf(write, write.object), input.evidence);
+  return Fault{fmt::format("this {} is no longer protected{}. To undo that, set {}=true", write.kind.kind,
+                           isAwaited ? ". Kubernetes has been waiting to delete it, and will within seconds"
+                                     : ", so Kubernetes would delete it when asked",
+                           kProtectLabel)};
+}
+
+}  // namespace
+
+const Rule kProtectionEnded{.name = "protection-ended",
+                            .description = "Protection does not end, or come too late, unnoticed.",
+                            .defaultMode = Mode::warn,
+                            .trigger = Trigger::protectLabelChanged,
+                            .check = check,
+                            .isNotice = true,
+                            .reservesName = false};
+
+}  // namespace ownerguard

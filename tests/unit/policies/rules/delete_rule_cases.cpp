@@ -1,0 +1,97 @@
+#include "tests/unit/policies/rules/rule_cases.h"
+
+namespace ownerguard::test {
+namespace {
+
+using Send = std::function<Result(Scenario&)>;
+
+const Object kClaim = Object{.kind = "PersistentVolumeClaim", .name = "data"}.with(
+    R"("spec":{"volumeName":"pv","resources":{"requests":{"storage":"1536Mi"}}})");
+const Object kOwned = kClaim.ownedBy({database().asController()});
+const Object kNamespace{.kind = "Namespace", .name = "db", .ns = ""};
+const Object kPod = Object{.kind = "Pod", .name = "db-0"}.with(
+    R"("spec":{"volumes":[{"persistentVolumeClaim":{"claimName":"data"}}]})");
+
+Object marked(const Object& object, const std::string& value = "true") { return object.labelled(kProtectLabel, value); }
+
+Object volume(const std::string& policy) {
+  return Object{.kind = "PersistentVolume", .name = "pv", .ns = ""}.with(
+      R"("spec":{"persistentVolumeReclaimPolicy":")" + policy + "\"}");
+}
+
+Send deleting(const Object& target, const std::vector<Object>& others = {}, const std::string& options = "{}") {
+  return [=](Scenario& scenario) {
+    scenario.cluster.objects = others;
+    scenario.options = options;
+    return scenario.remove(scenario.add(target));
+  };
+}
+
+Send updating(const Object& stored, const Object& sent, const std::vector<Object>& others = {}) {
+  return [=](Scenario& scenario) {
+    scenario.cluster.objects = others;
+    return scenario.update(stored, sent);
+  };
+}
+
+Object going(Object object) {
+  object.terminating = true;
+  return object;
+}
+
+}  // namespace
+
+std::vector<RuleCase> deleteRuleCases() {
+  using enum Mode;
+  const Object other = database("other");
+  const Object shared = kClaim.ownedBy({database().asController(), other.asOwner()});
+  const Object scratch = kClaim.ownedBy({kPod.asController()});
+  const Object tenant{.apiVersion = "example.com/v1", .kind = "ClusterTenant", .name = "acme", .ns = ""};
+  const std::string orphan = R"({"propagationPolicy":"Orphan"})";
+  return {
+      {"protected", "the object itself, under a mistyped value", deny, deleting(marked(kClaim, "ture"))},
+      {"protected", "its owner", deny, deleting(database(), {marked(kOwned)}),
+       R"(Database "orders" -> PersistentVolumeClaim "data")"},
+      {"protected", "its owner, while the other is going", deny, deleting(database(), {marked(shared), going(other)})},
+      {"protected", "orphaning its Namespace", deny, deleting(kNamespace, {marked(kClaim)}, orphan)},
+      {"protected", "its Namespace's owner, who learns no name", deny,
+       deleting(tenant, {kNamespace.ownedBy({tenant.asController()}), marked(kClaim)}),
+       R"(Namespace "db" -> a PersistentVolumeClaim.)"},
+      {"protected", "a claim in a Namespace labelled volumes", deny, deleting(kClaim, {marked(kNamespace, "volumes")})},
+      {"protected", "the claim of a labelled volume", deny, deleting(kClaim, {marked(volume("Delete"))}), "Retain"},
+      {"protected", "the claim of a labelled volume that is retained", off,
+       deleting(kClaim, {marked(volume("Retain"))})},
+      {"protected", "a claim in a Namespace that only protects itself", off, deleting(kClaim, {marked(kNamespace)})},
+      {"protected", "a claim that is released", off,
+       deleting(marked(kClaim, "false"), {marked(kNamespace, "volumes")})},
+      {"protected", "a scratch claim", off, deleting(kPod, {scratch, marked(kNamespace, "volumes")})},
+      {"protected", "a Pod with a copied label", off, deleting(marked(kPod.ownedBy({other.asController()})), {other})},
+      {"protected", "Endpoints", off, deleting(marked({.kind = "Endpoints"}))},
+      {"protected", "orphaning its owner", off, deleting(database(), {marked(kOwned)}, orphan)},
+      {"protected", "one of two owners", off, deleting(database(), {marked(shared), other})},
+      {"protected", "beside a claim that is held", off, deleting(other, {marked(kOwned)})},
+      {"protected", "the owner of a claim that is going anyway", off, deleting(database(), {going(marked(kOwned))})},
+
+      {"delete-loses-data", "the owner of a bound claim", warn, deleting(database(), {kOwned, volume("Delete")}),
+       R"(1 bound claim (1.5Gi: "data"))"},
+      {"delete-loses-data", "a mounted claim", warn, deleting(kClaim, {kPod}), R"(mounted by 1 Pod ("db-0"))"},
+      {"delete-loses-data", "a claim whose Pod is going", off, deleting(kClaim, {going(kPod), volume("Delete")})},
+      {"delete-loses-data", "a retained volume", off, deleting(database(), {kOwned, volume("Retain")})},
+      {"delete-loses-data", "a claim that was never bound", off, deleting(database(), {kOwned.with(R"("spec":{})")})},
+      {"delete-loses-data", "a scratch claim", off, deleting(kPod, {scratch, volume("Delete")})},
+
+      {"protection-ended", "the label goes", warn, updating(marked(kClaim), kClaim)},
+      {"protection-ended", "while the collector waits", warn, updating(marked(kOwned), marked(kOwned, "false")),
+       "has been waiting"},
+      {"protection-ended", "a Namespace stops protecting its claims", warn,
+       updating(marked(kNamespace, "volumes"), marked(kNamespace))},
+      {"protection-ended", "a label on a terminating object", warn, updating(going(kClaim), marked(going(kClaim))),
+       "too late"},
+      {"protection-ended", "the Namespace still protects it", off,
+       updating(marked(kClaim), kClaim, {marked(kNamespace, "volumes")})},
+      {"protection-ended", "the label comes", off, updating(kClaim, marked(kClaim))},
+      {"protection-ended", "nothing protected it", off, updating(kClaim, marked(kClaim, "false"))},
+  };
+}
+
+}  // namespace ownerguard::test
