@@ -25,7 +25,7 @@ def ownerguard(
     return subprocess.run(command, input=stdin, capture_output=True, text=True, env=env or {}, timeout=60)
 
 
-def sum_of(metrics: str, name: str, **labels: str) -> float:
+def sum_of(metrics: str, name: str, /, **labels: str) -> float:
     """Adds up the samples of a metric that carry the labels."""
     samples = [line for line in metrics.splitlines() if line.startswith((name + "{", name + " "))]
     wanted = [f'{label}="{value}"' for label, value in labels.items()]

@@ -14,7 +14,9 @@ from policy_files import policy, rule, saved, settings
 from protection import bound, is_by_backstop, label, server_down, stored, try_delete, wait_for_backstop
 from random_policies import random_match
 from reviews import post, review_of
+from workloads import pod
 
+from testbed.crds import crd
 from testbed.objects import CLAIM, CONFIG_MAP, DATABASE, NAMESPACE, SECRET, new, owners_of, protect, ref, volume
 from testbed.processes import tool, wait_for
 
@@ -44,6 +46,20 @@ def test_with_the_server_down_the_owner_and_the_namespace_go_and_the_volume_stay
         assert plane.survives(claim)
         label(api, claim, "false").require()
         api.wait_until_gone(claim)
+
+
+def test_as_documented_it_is_not_asked_about_a_crds_instances_or_an_eviction(plane, api, ns, fresh):
+    kind = (f"{ns}.example.com/v1", "Gadget")
+    plane.install([crd(kind)])
+    bare = pod(ns, "bare")
+    bare["metadata"]["labels"] = protect()
+    objects = [stored(api, new(kind, ns, "g", labels=protect())), stored(api, bare)]
+    with server_down(plane, fresh / "ca.crt"):
+        assert all(is_by_backstop(api.delete(obj)) for obj in objects)
+        api.delete(crd(kind)).require()
+        api.request("POST", api.path(bare, "eviction"), new(("policy/v1", "Eviction"), ns, "bare")).require()
+        for obj in objects:
+            api.wait_until_gone(obj)
 
 
 def test_protection_fails_open_whatever_the_failure_policy(plane, api, ns, owner, fresh):

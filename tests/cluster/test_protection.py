@@ -230,7 +230,7 @@ def test_rollouts_scale_downs_and_drains_go_on_where_the_label_was_copied(guard,
         )
     )
     passes(api.delete(deleted))
-    passes(api.delete(stored(api, new(("v1", "Endpoints"), ns, "web", labels=protect()))))
+    api.delete(stored(api, new(("v1", "Endpoints"), ns, "web", labels=protect()))).require()
     passes(api.delete(deployment))
     wait_for("the pods to go", lambda: not images())
 
