@@ -59,7 +59,7 @@ std::string TextStream::decode(std::string bytes) try {
   const auto load = encoding_ == Encoding::utf16Big ? boost::endian::load_big_u16 : boost::endian::load_little_u16;
   std::u16string units = std::exchange(unpaired_, {});
   for (std::size_t index = 0; index + 1 < bytes.size(); index += 2) {
-    units += load(reinterpret_cast<const unsigned char*>(&bytes[index]));
+    units += static_cast<char16_t>(load(reinterpret_cast<const unsigned char*>(&bytes[index])));
   }
   if (bytes.size() == kPieceBytes && (units.back() & 0xfc00U) == 0xd800) {
     unpaired_ = units.back();

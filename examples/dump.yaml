@@ -4,6 +4,7 @@
 apiVersion: v1
 kind: List
 items:
+  - {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: widgets.example.com, uid: uid-crd}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: shop, uid: uid-shop}}
   - {apiVersion: apps/v1, kind: StatefulSet, metadata: {name: db, namespace: shop, uid: uid-db}}
   - {apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop, uid: uid-web}}

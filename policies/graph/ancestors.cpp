@@ -1,6 +1,7 @@
 #include "policies/graph/ancestors.h"
 
 #include <algorithm>
+#include <list>
 #include <map>
 #include <set>
 #include <tuple>
@@ -72,7 +73,7 @@ AncestorSearch findCycleThrough(const StoredObject& owner, const Write& write, E
 }
 
 std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content, Evidence& evidence) {
-  std::vector<StoredObject> found{object};
+  std::list<StoredObject> found{object};  // It grows while it is walked.
   std::set<std::tuple<GroupKind, std::string, std::string>> seen{
       {object.self.groupKind(), object.ns, object.self.name}};
   const auto add = [&](const std::shared_ptr<const StoredObject>& above) {
@@ -86,15 +87,12 @@ std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content
   if (const Value claim = content["spec"]["claimRef"]; object.self.is(kVolumeKind)) {
     addNamed(kClaimKind, claim["namespace"].string(), claim["name"].string());
   }
-  // Not a range loop: this appends as it goes.
-  for (std::size_t index = 0; index != found.size(); ++index) {
-    const StoredObject current = found[index];
+  for (const StoredObject& current : found) {
     std::ranges::for_each(evidence.resolve(current.owners, current.ns, Freshness::fresh), add, &ResolvedOwner::object);
     addNamed(kNamespaceKind, "", current.ns);
     addNamed(kDefinitionKind, "", definitionOf(current.self, evidence));
   }
-  found.erase(found.begin());
-  return found;
+  return {std::next(found.begin()), found.end()};
 }
 
 }  // namespace ownerguard

@@ -196,11 +196,10 @@ Deletion::Outlook Deletion::outlookOf(Id id) const {
   if (fateByOwners(node, cause) != node.fate || (node.edges.empty() && !node.containers.empty())) {
     return {node.fate, "contained"};
   }
-  if (!cause || (node.fate == Fate::survives && node.edges[*cause].owner &&
-                 nodes_[*node.edges[*cause].owner].fate != Fate::survives)) {
+  const std::optional<Id> owner = cause ? node.edges[*cause].owner : std::nullopt;
+  if (!cause || (node.fate == Fate::survives && owner && nodes_[*owner].fate != Fate::survives)) {
     return {node.fate, node.fate == Fate::deleted ? "" : "orphaned"};
   }
-  const auto& [state, owner] = node.edges[*cause];
   const std::string name = node.references[*cause].describe();
   if (node.fate == Fate::unknown) {
     return {node.fate,

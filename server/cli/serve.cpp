@@ -89,7 +89,7 @@ int serve(const ServeFlags& flags, SettingsFlags settings) {
   makeRulebook(settings, configuration);
   ServePlan plan = planServing(flags);
   settings.ownNamespace = plan.ownNamespace;
-  runServer(std::move(plan), std::move(settings), configuration,
+  runServer(std::move(plan), settings, configuration,
             record ? std::bind_front(&FindingRecord::add, record.get()) : ReviewHandler::Observer());
   return record && record->write() ? 1 : 0;
 }

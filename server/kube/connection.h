@@ -6,7 +6,7 @@
 #include "server/kube/access.h"
 #include "server/kube/api.h"
 
-struct curl_slist;
+struct curl_slist;  // NOLINT(readability-identifier-naming): libcurl's name.
 
 namespace ownerguard {
 

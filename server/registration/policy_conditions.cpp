@@ -181,6 +181,7 @@ Expression surelyGuardedDeleteCondition(const Rulebook& rulebook) {
   std::vector<Expression> terms;
   for (const PolicyRule* const rule : rulebook.rulesNeeding(Need::Write::deletion)) {
     std::vector<Expression> kinds;
+    kinds.reserve(rule->match.kinds.size());
     for (const Match::Kind& kind : rule->match.kinds) {
       kinds.push_back(allOf({isExactlyOfKinds(std::vector{kind}),
                              kind.resource.empty() ? "true" : isAmong("request.resource.resource", {kind.resource})}));

@@ -33,7 +33,8 @@ std::string describePolicies(const Rulebook& rulebook) {
 // The listeners, and all that runs until a signal comes.
 class Server {
  public:
-  Server(ServePlan plan, SettingsFlags settings, const Configuration& configuration, ReviewHandler::Observer observer)
+  Server(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration,
+         ReviewHandler::Observer observer)
       : plan_(std::move(plan)), reloader_(settings, configuration) {
     const auto rulebook = makeRulebook(settings, configuration);
     feed_ = std::make_unique<CertificateFeed>(certificateSource(), [this](const certs::Bundle& bundle) {
@@ -215,9 +216,9 @@ class Server {
 
 }  // namespace
 
-void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration,
+void runServer(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration,
                ReviewHandler::Observer observer) {
-  Server(std::move(plan), std::move(settings), configuration, std::move(observer)).run();
+  Server(std::move(plan), settings, configuration, std::move(observer)).run();
 }
 
 }  // namespace ownerguard
