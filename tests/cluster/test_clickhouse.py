@@ -174,7 +174,7 @@ def test_the_crd_can_go_once_no_volume_names_its_resources(guard, api, exempt, n
     kind = ("v1", "PersistentVolumeClaim")
     for stored in api.request("GET", "/api/v1/persistentvolumeclaims").require()["items"]:
         exempt.patch(new(kind, stored["metadata"]["namespace"], stored["metadata"]["name"]), owned_by())
-    passes(api.delete(crd(CLICKHOUSE), dryRun=["All"]))
+    warns(api.delete(crd(CLICKHOUSE), dryRun=["All"]), "delete-loses-data")
 
 
 def test_the_guard_does_not_hold_up_a_namespace(adopting, api, ns):
