@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <boost/scope/scope_exit.hpp>
 
 namespace ownerguard {
 namespace {
@@ -119,7 +120,7 @@ void ObjectReader::readCached(ObjectReads& reads, const Window& window) {
   };
   askForEach(api_, window, reads, request, [](const ObjectRead& read, const ApiResponse& response) {
     const Value item = wantedItem(read, response);
-    const bool isExpected = item.isSet() && item["metadata"]["uid"].text() == read.query->uid;
+    const bool isExpected = item.isSet() && (read.query->uid.empty() || item["metadata"]["uid"].text() == read.query->uid);
     if (isExpected) {
       *read.answer = present(read, item);
     }
@@ -131,9 +132,16 @@ void ObjectReader::readFresh(ObjectReads reads, const Window& window) {
   if (reads.size() > kMaxSingleReads) {
     searchCollections(reads, window, Stage::padded);
   }
-  get(reads, window);
+  // In a burst, GETs would queue until their deadlines, while one list answers many reviews.
+  const bool isBurst = waitingGets_ >= kMaxWaitingGets;
+  if (!isBurst) {
+    get(reads, window);
+  }
   searchCollections(reads, window, Stage::cluster);
   searchCollections(reads, window, Stage::ownNamespace);
+  if (isBurst) {
+    get(reads, window);
+  }
   listByName(reads, window);
 }
 
@@ -154,6 +162,9 @@ void ObjectReader::get(ObjectReads& reads, const Window& window) {
                       .form = read.query->whole ? Form::whole : Form::metadata,
                       .sharedSince = window.arrived};
   };
+  const std::size_t count = reads.size();
+  waitingGets_ += count;
+  const boost::scope::scope_exit answered([&] { waitingGets_ -= count; });
   askForEach(api_, window, reads, request, [&](const ObjectRead& read, const ApiResponse& response) {
     const Value body = response.body.root();
     if (response.status == 403 || response.status == 405) {

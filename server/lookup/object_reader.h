@@ -6,6 +6,7 @@
 
 #include "policies/model/lookup.h"
 #include "server/kube/discovery.h"
+#include <atomic>
 
 namespace ownerguard {
 
@@ -33,12 +34,14 @@ class ObjectReader {
 
   ObjectReader(Api& api, Discovery& discovery) : api_(api), discovery_(discovery) {}
 
-  // From the watch cache. Answers those that are present with the UID that they expect, and leaves the rest in `reads`.
+  // From the watch cache. Answers those that are present with any UID that they expect, and leaves the rest in `reads`.
   void readCached(ObjectReads& reads, const Window& window);
   // Answers all, from consistent reads that are requested after the review arrived.
   void readFresh(ObjectReads reads, const Window& window);
 
  private:
+  static constexpr std::size_t kMaxWaitingGets = 32;
+
   enum class Stage {
     padded,        // Page through each collection that many of a review's names are in.
     cluster,       // The first few objects of a resource: the same request for every review, and the only wait.
@@ -57,6 +60,7 @@ class ObjectReader {
 
   Api& api_;
   Discovery& discovery_;
+  std::atomic<std::size_t> waitingGets_ = 0;
   std::mutex mutex_;
   LruTable<Instant> getRefusedUntil_{2048};  // By the resource's path.
 };

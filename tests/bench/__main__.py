@@ -19,17 +19,26 @@ PARTS = {
     "writes": writes.writes,
     "claims": claims.claims,
     "deletes": deletes.deletes,
-    # Last, as they leave hundreds of CRDs behind.
-    "namespaces": deletes.namespaces,
-    "bursts": claims.bursts,
 }
+# These install hundreds of CRDs, which would slow whatever came after, so each has a control plane to itself.
+ALONE = {"namespaces": deletes.namespaces, "bursts": claims.bursts}
 
-chosen = sys.argv[1:] or list(PARTS)
-if not set(chosen) <= set(PARTS):
-    sys.exit(f"the parts are: {' '.join(PARTS)}")
-with scratch_directory() as directory, contextlib.ExitStack() as stack:
-    stage = Stage(stack.enter_context(ControlPlane(directory).running(minimal_crds(), controllers=False)), stack)
-    reviews = recording.record(stage)
-    for part in chosen:
-        PARTS[part](stage, reviews)
+
+@contextlib.contextmanager
+def new_stage():
+    with scratch_directory() as directory, contextlib.ExitStack() as stack:
+        yield Stage(stack.enter_context(ControlPlane(directory).running(minimal_crds(), controllers=False)), stack)
+
+
+chosen = sys.argv[1:] or [*PARTS, *ALONE]
+if not set(chosen) <= {*PARTS, *ALONE}:
+    sys.exit(f"the parts are: {' '.join([*PARTS, *ALONE])}")
+if sharing := [PARTS[part] for part in chosen if part in PARTS]:
+    with new_stage() as stage:
+        reviews = recording.record(stage)
+        for measure in sharing:
+            measure(stage, reviews)
+for measure in [ALONE[part] for part in chosen if part in ALONE]:
+    with new_stage() as stage:
+        measure(stage)
 sys.exit(f"\nMissed: {'; '.join(figures.MISSED)}" if figures.MISSED else 0)

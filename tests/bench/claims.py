@@ -46,7 +46,7 @@ def claims(stage, _reviews):
             )
 
 
-def bursts(stage, _reviews):
+def bursts(stage):
     heading(
         "Claims with dead owners, under the default timeout", "owners", "clients", "sent", "stored", "seconds", "target"
     )

@@ -42,7 +42,8 @@ def with_claims(stage, ns, owners, claims_each):
 
 
 def deletes(stage, _reviews):
-    api, guard = stage.api, stage.ours.guard
+    ours = stage.guard("deletes")  # A new server, so that its memory shows these alone.
+    api, guard = stage.api, ours.guard
     owners = {
         "few-claims": with_claims(stage, "few-claims", 1, 3),
         "many-claims": with_claims(stage, "many-claims", 500, 4),
@@ -50,7 +51,7 @@ def deletes(stage, _reviews):
     sides = {ns: deleting(api, ns) for ns in [*owners, stage.plane.namespace("unguarded-deletes")]}
     with contextlib.ExitStack() as stack:
         for ns, owner in owners.items():
-            stack.enter_context(stage.registered(ns, stage.ours.port))
+            stack.enter_context(stage.registered(ns, ours.port, ca=ours.ca))
             wait_for("the refusal", lambda owner=owner: api.delete(owner, dryRun=["All"]).code == 403)
         before = guard.count("reviews")
         few, many, unguarded = interleave(sides, DELETES)
@@ -60,13 +61,18 @@ def deletes(stage, _reviews):
     row("2,000", spread(many, 1e3), "the row above", *ratio("DELETE among claims", many, few, at_most=2))
     heading("Resident memory after those, in MB", "memory", "target")
     time.sleep(11)  # The server gives free memory back every ten seconds.
-    row(f"{stage.ours.megabytes():.1f}", "none")
+    row(f"{ours.megabytes():.1f}", "none")
 
 
-def namespaces(stage, _reviews):
+def namespaces(stage):
     api = stage.api
-    stage.plane.install([crd((f"n{number // 10}.example.com/v1", f"Kind{number}")) for number in range(300)])
+    kinds = [(f"n{number // 10}.example.com/v1", f"Kind{number}") for number in range(300)]
+    stage.plane.install([crd(kind) for kind in kinds])
     ns = stage.plane.namespace("last-kind")
+    # The first request for a kind starts its cache. In a cluster, the garbage collector has long made that one.
+    for kind in kinds:
+        path = api.collection(new(kind, ns, ""))
+        wait_for("the cache", lambda path=path: api.request("GET", path, resourceVersion="0").ok)
     api.create(new(("n29.example.com/v1", "Kind299"), ns, "kept", labels=protect())).require()
     times = []
     with stage.guard(ns).guard.registered(stage.plane, "Ignore"):

@@ -108,9 +108,9 @@ class Stage:
         return Target(process, port, self.ours.ca)
 
     @contextlib.contextmanager
-    def registered(self, ns, port, condition=None):
+    def registered(self, ns, port, condition=None, ca=None):
         """ownerguard's registration, for another port or with another condition, and for one namespace."""
-        endpoint = (f"--url=https://127.0.0.1:{port}", f"--ca-file={self.ours.ca}", "--failure-policy=Fail")
+        endpoint = (f"--url=https://127.0.0.1:{port}", f"--ca-file={ca or self.ours.ca}", "--failure-policy=Fail")
         configurations = list(yaml.safe_load_all(ownerguard("manifests", *endpoint, *EVERY_PACK).stdout))
         for configuration in configurations:
             configuration["metadata"]["name"] += f"-{ns}"
