@@ -62,7 +62,7 @@ class Inspection {
       warn(field, fmt::format("the group {} serves no kind {}", inQuotes(kind.group), kind.kind));
     }
     for (const auto& [key, value] : field.entries()) {
-      if (key != "labels" && key != "selector" && key != "allowed") {
+      if (key != "labels" && key != "selector" && key != "allowed" && key != "namespaceSelector") {
         inspectKindsUnder(value);
       }
     }
@@ -111,7 +111,7 @@ class Inspection {
     if (!rule.match.namespaceSelector.canSelect()) {
       warn(rule.source["match"]["namespaceSelector"], "no labels can meet all of it");
     }
-    if (!rule.clause->modeChanges.empty() && !policy.isEnforced()) {
+    if ((!rule.clause->modeChanges.empty() || rule.clause->belonging) && !policy.isEnforced()) {
       warn(rule.source, "has no effect while its policy only audits");
     }
     for (const Clause::ModeChange& change : rule.clause->modeChanges) {

@@ -61,7 +61,8 @@ class Judgement {
     }
     if (meetsTrigger(write_, Trigger::deletion)) {
       search_ = std::make_unique<DeletionSearch>(
-          write_, evidence_, rulebook_.isOn(kProtected) ? firstListsOfProtection() : std::vector<ListQuery>());
+          write_, evidence_, rulebook_.ties(),
+          rulebook_.isOn(kProtected) ? firstListsOfProtection() : std::vector<ListQuery>());
       enforcing_.search = auditing_.search = search_.get();
       enforcing_.isExempt = auditing_.isExempt = [this](const StoredObject& object) {
         return rulebook_.settings().scope.exempts(object.self.groupKind(), object.ns, object.self.name);
@@ -120,6 +121,7 @@ class Judgement {
                     added,
                     conditions,
                     evidence_,
+                    rulebook_.ties(),
                     [this](const OwnerReference& from, const OwnerReference& to) {
                       return std::ranges::any_of(enforcing_.matched, [&](const PolicyRule* rule) {
                         return rule->clause->expectsHandover(from, to);
@@ -221,6 +223,9 @@ class Judgement {
       if (isWanted(kOwnerMissing.name)) {
         stripDeadOwners(repairs);
       }
+      if (isWanted(kOwnerDuplicate.name)) {
+        mergeControllers(repairs);
+      }
       for (const BoundRule& entry : matched_) {
         if (isWanted(entry.policy->name)) {
           repairWith(entry, repairs);
@@ -250,6 +255,21 @@ class Judgement {
               "a restored reference matches no object, so Kubernetes could delete this one",
               planRepair(write_, *edit, evidence_), edit->drop.size() == write_.owners.size(), repairs);
     }
+  }
+
+  void mergeControllers(std::vector<Finding>& repairs) {
+    const auto edit = rulebook_.mergesControllers() && meetsTrigger(write_, Trigger::severalControllers)
+                          ? dropRepeatedController(write_)
+                          : std::nullopt;
+    if (!edit ||
+        modes_.decide(*std::ranges::find(rulebook_.builtIns(), &kOwnerDuplicate, &BuiltIn::rule)).mode < Mode::warn) {
+      return;
+    }
+    Repair repair = planRepair(write_, *edit, evidence_);
+    attempt({.rule = std::string(kOwnerDuplicate.name)},
+            edit->drop.front().describe() + " is the controller twice, which Kubernetes refuses",
+            {repair.outcome, "kept only the reference that this write brings", std::move(repair.owners)}, true,
+            repairs);
   }
 
   void attempt(Finding finding, const std::string& problem, Repair repair, bool isNeeded,

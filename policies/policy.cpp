@@ -43,7 +43,7 @@ Policy readPolicy(const Field& document) {
   policy.exempt = readExemption(spec["exempt"]);
   policy.rules = spec.required("rules").each([&](const Field& rule) { return readPolicyRule(rule, isAboutStatus); });
   if (policy.repair && !policy.hasRepairableRule()) {
-    spec["repair"].fail("no rule of this policy has a repair; only forbid, required and supersedes do");
+    spec["repair"].fail("no rule of this policy has a repair; only forbid, supersedes and required with a name do");
   }
   return policy;
 }

@@ -26,6 +26,7 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> policies)
   std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
   std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
   stripsDeadOwners_ = stripsDeadOwners_ && isOn(kOwnerMissing);
+  mergesControllers_ = mergesControllers_ && isOn(kOwnerDuplicate);
   indexRules();
 }
 
@@ -33,6 +34,12 @@ void Rulebook::indexRules() {
   std::vector<BoundRule> rules;
   for (const Policy& policy : policies_) {
     for (const PolicyRule& rule : policy.rules) {
+      if (const auto& belonging = rule.clause->belonging) {
+        if (policy.isEnforced()) {
+          ties_.add(rule.match, *belonging);
+        }
+        continue;
+      }
       rules.push_back({&policy, &rule});
       for (const Match::Kind& kind : rule.match.kinds) {
         byKind_.try_emplace(kind.name);
@@ -97,6 +104,10 @@ void Rulebook::applyRepairs() {
       stripsDeadOwners_ = on;
       continue;
     }
+    if (name == kOwnerDuplicate.name) {
+      mergesControllers_ = on;
+      continue;
+    }
     Policy* const policy =
         std::ranges::count(builtIns_, findRule(name), &BuiltIn::rule) == 0 ? &policyNamed(name, origin) : nullptr;
     if (on && (policy == nullptr || !policy->hasRepairableRule())) {
@@ -108,6 +119,7 @@ void Rulebook::applyRepairs() {
   }
   // A repair would hide the bug that strict settings are there to find.
   stripsDeadOwners_ = stripsDeadOwners_ && !settings_.strict;
+  mergesControllers_ = mergesControllers_ && !settings_.strict;
   for (Policy& policy : policies_) {
     policy.isRepairSuspended = policy.repair && policy.mode == Mode::audit;
     policy.repair = policy.repair && !settings_.strict && !policy.isRepairSuspended;
@@ -119,7 +131,9 @@ void Rulebook::makeListings() {
     const Rule& rule = *builtIn.rule;
     listings_.push_back({std::string(rule.name), std::string(rule.description), "built in",
                          Modes::decide(settings_, builtIn).mode,
-                         &rule == &kOwnerMissing ? std::optional(stripsDeadOwners_) : std::nullopt});
+                         &rule == &kOwnerMissing     ? std::optional(stripsDeadOwners_)
+                         : &rule == &kOwnerDuplicate ? std::optional(mergesControllers_)
+                                                     : std::nullopt});
   }
   for (const Policy& policy : policies_) {
     Mode mode = Mode::off;

@@ -42,6 +42,9 @@ class Rulebook {
 
   // Whether restore users' dead references are stripped.
   bool stripsDeadOwners() const { return stripsDeadOwners_; }
+  // Whether owner-duplicate repairs one UID that is the controller twice.
+  bool mergesControllers() const { return mergesControllers_; }
+  const Ties& ties() const { return ties_; }
 
  private:
   void applyModes();
@@ -53,6 +56,8 @@ class Rulebook {
 
   Settings settings_;
   bool stripsDeadOwners_ = !settings_.restoreUsers.empty();
+  bool mergesControllers_ = true;
+  Ties ties_;
   std::vector<Listing> listings_;
   std::vector<BuiltIn> builtIns_;
   std::vector<Policy> policies_;

@@ -23,6 +23,15 @@ KINDS = [
     objects.POSTGRESQL,
     objects.BARE_METAL_HOST,
     objects.DATABASE,
+    objects.MONGODB,
+    ("ceph.rook.io/v1", "CephCluster"),
+    ("cluster.x-k8s.io/v1beta2", "MachineSet"),
+    ("elasticsearch.k8s.elastic.co/v1", "Elasticsearch"),
+    ("k8s.mariadb.com/v1alpha1", "MariaDB"),
+    ("kafka.strimzi.io/v1", "KafkaNodePool"),
+    ("monitoring.coreos.com/v1", "Prometheus"),
+    ("postgres-operator.crunchydata.com/v1", "PostgresCluster"),
+    ("postgresql.cnpg.io/v1", "Cluster"),
 ]
 
 

@@ -20,6 +20,7 @@ XTRADB = ("pxc.percona.com/v1", "PerconaXtraDBCluster")
 VIRTUAL_MACHINE = ("kubevirt.io/v1", "VirtualMachine")
 VIRTUAL_MACHINE_INSTANCE = ("kubevirt.io/v1", "VirtualMachineInstance")  # It has no status subresource.
 POSTGRESQL = ("acid.zalan.do/v1", "postgresql")
+MONGODB = ("psmdb.percona.com/v1", "PerconaServerMongoDB")
 BARE_METAL_HOST = ("metal3.io/v1alpha1", "BareMetalHost")
 DATABASE = ("example.com/v1", "Database")
 NOTE = ("example.com/v1", "Note")  # It has no status subresource.

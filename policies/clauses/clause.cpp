@@ -19,9 +19,11 @@ struct ClauseType {
 constexpr std::array kClauseTypes{
     ClauseType{"forbid", Usable::forOwners, readClause<class Forbid>},
     ClauseType{"onlyControllers", Usable::forOwners, readClause<class OnlyControllers>},
+    ClauseType{"onlyOwners", Usable::forOwners, readClause<class OnlyOwners>},
     ClauseType{"required", Usable::forOwners, readClause<class Required>},
     ClauseType{"supersedes", Usable::forOwners, readClause<class Supersedes>},
     ClauseType{"allowHandover", Usable::forOwners, readClause<class AllowHandover>},
+    ClauseType{"belongsTo", Usable::forOwners, readClause<class BelongsTo>},
     ClauseType{"guardDelete", Usable::forOwners, readClause<class GuardDelete>},
     ClauseType{"protect", Usable::forOwners, readClause<class Protect>},
     ClauseType{"require", Usable::forStatus, readClause<class Require>},
@@ -52,14 +54,15 @@ PolicyRule readPolicyRule(const Field& field, bool isAboutStatus) {
 }
 
 bool Need::Owner::fits(const OwnerReference& owner) const {
-  return (!kind || owner.is(*kind)) && (!isController || owner.isController()) &&
-         std::ranges::none_of(except, [&](const GroupKind& other) { return owner.is(other); });
+  return (!kind || owner.fits(*kind)) && (!isController || owner.isController()) &&
+         std::ranges::none_of(except, [&](const GroupKind& other) { return owner.fits(other); });
 }
 
 bool Need::isMetBy(const Owners& owners) const {
-  return withoutController ? controllerOf(owners) == nullptr : std::ranges::any_of(withOwner, [&](const Owner& wanted) {
+  const bool hasOne = std::ranges::any_of(without ? *without : withOwner, [&](const Owner& wanted) {
     return std::ranges::any_of(owners, [&](const OwnerReference& owner) { return wanted.fits(owner); });
   });
+  return hasOne != without.has_value();
 }
 
 }  // namespace ownerguard

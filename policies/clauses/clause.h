@@ -6,6 +6,7 @@
 #include <span>
 
 #include "policies/graph/protection.h"
+#include "policies/graph/ties.h"
 #include "policies/match/match.h"
 #include "policies/model/finding.h"
 #include "policies/model/repair.h"
@@ -19,7 +20,7 @@ struct Need {
   // `anyDeletion` is every DELETE, whether its own object matches or not.
   enum class Write { none, ownersOrMatchChange, matchChanges, statusChanges, deletion, anyDeletion };
   struct Owner {
-    std::optional<GroupKind> kind{};  // Any, where unset.
+    std::optional<GroupKind> kind{};  // Any, where unset. These kinds may be `*`.
     bool isController = false;
     std::vector<GroupKind> except{};
 
@@ -27,8 +28,8 @@ struct Need {
   };
 
   Write on = Write::none;
-  std::vector<Owner> withOwner{};  // The object has one of these,
-  bool withoutController = false;  // or else it has no controller.
+  std::vector<Owner> withOwner{};               // The object has one of these,
+  std::optional<std::vector<Owner>> without{};  // or else, where this is set, it has none of these.
   bool repairs = false;
   bool repairsOnAnyWrite = false;
 
@@ -94,6 +95,8 @@ class Clause {
   std::vector<ModeChange> modeChanges;
   // Set where it protects what its rule matches: who may delete such an object itself all the same.
   std::optional<Exemption> protectsExceptBy;
+  // Set where it ties what its rule matches to an owner that no reference shows.
+  std::optional<Belonging> belonging;
 };
 
 // What a clause is read from.

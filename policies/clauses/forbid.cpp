@@ -9,11 +9,11 @@ class Forbid : public Clause {
   explicit Forbid(const ClauseSource& source) {
     need = {.on = Need::Write::ownersOrMatchChange, .repairs = true};
     replacements_ = source.field.each([&](const Field& item) {
-      const GroupKind kind = readGroupKind(item, {"as", "replaceWith"});
+      const GroupKind kind = readKindPattern(item, {"as", "replaceWith"});
       need.withOwner.push_back({kind, item["as"].isSet() && item["as"].choice({"owner", "controller"}) == 1});
       const Field field = item["replaceWith"];
       auto replacement = field.isSet() ? std::optional(NamedObject::read(field, source.match)) : std::nullopt;
-      if (replacement && replacement->kind == kind) {
+      if (replacement && kind.covers(replacement->kind)) {
         field.fail("names the kind that it forbids");
       }
       return replacement;
@@ -52,10 +52,10 @@ class Forbid : public Clause {
       const auto& replacement = replacements_[entryFor(owner)];
       if (replacement && owner.isController() && !permittedControllerRemains) {
         Candidate candidate = findCandidate(*replacement, input);
-        if (!candidate.controller) {
+        if (!candidate.owner) {
           return candidate.obstacle;
         }
-        edit.controller = std::move(candidate.controller);
+        edit.add = std::move(candidate.owner);
         break;
       }
     }

@@ -53,7 +53,7 @@ class GuardDelete : public Clause {
     const auto isGuardedOwner = [&](const OwnerReference& owner) {
       return ownedBy_ ? owner.is(*ownedBy_) : owner.uid == write.uid();
     };
-    Deletion deletion(input.evidence, target, cascade, Freshness::fresh, isGuardedOwner);
+    Deletion deletion(input.evidence, target, {.cascade = cascade, .alsoGoes = isGuardedOwner});
     const ObjectAnswer answer = input.evidence.findAny(query, [&](const StoredObject& dependent) {
       return !dependent.terminating && std::ranges::any_of(dependent.owners, isGuardedOwner) &&
              (isAboutContents || deletion.fateOf(deletion.add(dependent)) == Fate::deleted);

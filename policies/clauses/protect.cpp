@@ -25,6 +25,12 @@ class Protect : public Clause {
     return loss ? std::optional(Breach{loss->problem, loss->advice}) : std::nullopt;
   }
 
+  void inspect(const PolicyRule& rule, const Warn& warn) const override {
+    if (rule.match.readsOld()) {
+      warn(rule.source["match"]["when"], "never matches, as protection knows no old values");
+    }
+  }
+
  private:
   static TakenList takenFor(const Match& match, DeletionSearch& search) {
     std::vector<ListQuery> queries;

@@ -16,17 +16,23 @@ class Related : public Clause {
     need.on = Need::Write::statusChanges;
   }
 
+  void inspect(const PolicyRule& rule, const Warn& warn) const override {
+    if (std::ranges::any_of(tests_, &Predicate::readsOld)) {
+      warn(rule.source["related"]["require"], "the other object has no old values, so that test never fails");
+    }
+  }
+
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     const Write& write = input.write;
     const auto name = object_.name.name(write.object);
-    if (!name || write.origin == Origin::storage || rule.match.matches(write, write.oldObject, input.evidence)) {
+    if (!name || write.origin == Origin::storage || rule.match.matchedBefore(write, input.evidence)) {
       return {};
     }
     const auto other = input.evidence.findNamed(object_.kind, write.ns, *name, true).object;
     for (const Predicate& test : tests_) {
-      if (other && test.fails(other->content.root())) {
+      if (other && test.fails({other->content.root()})) {
         return Breach{fmt::format("in {} {}, {}", object_.kind.kind, inQuotes(*name),
-                                  test.describeFailure(other->content.root())),
+                                  test.describeFailure({other->content.root()})),
                       kStoredAnyway};
       }
     }

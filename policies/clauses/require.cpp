@@ -14,10 +14,10 @@ class Require : public Clause {
     const Write& write = input.write;
     // Before its first status an object meets no requirement, and that is no stored fault.
     const bool matchedBefore = write.oldObject["status"].isMap() && write.oldObject["status"].size() > 0 &&
-                               rule.match.matches(write, write.oldObject, input.evidence);
+                               rule.match.matchedBefore(write, input.evidence);
     for (const Predicate& test : tests_) {
-      if (test.fails(write.object) && !(matchedBefore && test.fails(write.oldObject))) {
-        return Breach{test.describeFailure(write.object), kStoredAnyway};
+      if (test.fails({write.object, write.oldObject}) && !(matchedBefore && test.fails({write.oldObject}))) {
+        return Breach{test.describeFailure({write.object, write.oldObject}), kStoredAnyway};
       }
     }
     return {};

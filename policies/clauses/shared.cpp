@@ -1,5 +1,7 @@
 #include "policies/clauses/shared.h"
 
+#include <fmt/format.h>
+
 #include <set>
 
 #include "policies/graph/ancestors.h"
@@ -13,7 +15,7 @@ Owners introducedOwners(const PolicyRule& rule, const ClauseInput& input) {
     return std::ranges::any_of(rule.clause->need.withOwner,
                                [&](const Need::Owner& wanted) { return wanted.fits(owner); });
   };
-  const bool matchedBefore = rule.match.matches(write, write.oldObject, input.evidence);
+  const bool matchedBefore = rule.match.matchedBefore(write, input.evidence);
   std::set<std::string_view> stored;
   for (const OwnerReference& owner : write.oldOwners) {
     if (matchedBefore && isNeeded(owner)) {
@@ -29,7 +31,27 @@ bool isPermitted(const OwnerReference& owner, const ClauseInput& input) {
   return std::ranges::none_of(input.matched, [&](const PolicyRule* other) { return other->clause->forbids(owner); });
 }
 
-Candidate findCandidate(const NamedObject& named, const ClauseInput& input) {
+OnlyKinds::OnlyKinds(const ClauseSource& source, bool isAboutController) {
+  const auto kinds = source.field.each([](const Field& item) { return readKindPattern(item); });
+  need = {Need::Write::ownersOrMatchChange, {{.isController = isAboutController, .except = kinds}}};
+}
+
+std::optional<Breach> OnlyKinds::judge(const PolicyRule& rule, const ClauseInput& input) const {
+  const Owners others = introducedOwners(rule, input);
+  if (others.empty()) {
+    return {};
+  }
+  const Need::Owner& wanted = need.withOwner.front();
+  std::vector<std::string> kinds;
+  std::ranges::transform(wanted.except, std::back_inserter(kinds), [](const GroupKind& kind) {
+    return kind.kind == "*" ? "kind of " + inQuotes(kind.group) : kind.kind;
+  });
+  return Breach{fmt::format("{} must not {} this {}", describe(others), wanted.isController ? "control" : "own",
+                            input.write.kind.kind),
+                "Kubernetes would delete it with that owner. Give it to a " + join(kinds, " or ")};
+}
+
+Candidate findCandidate(const NamedObject& named, const ClauseInput& input, bool asController) {
   const auto refuse = [](Repair::Outcome outcome, std::string why) { return Candidate{{}, {outcome, std::move(why)}}; };
   const auto name = named.name.name(input.write.object);
   if (!name) {
@@ -46,19 +68,20 @@ Candidate findCandidate(const NamedObject& named, const ClauseInput& input) {
   if (answer.object->terminating) {
     return refuse(Repair::Outcome::impossible, subject + " is being deleted");
   }
-  OwnerReference controller = answer.object->self;
-  controller.controller = true;
-  if (!isPermitted(controller, input)) {
-    return refuse(Repair::Outcome::impossible, subject + " may not control this object");
+  OwnerReference owner = answer.object->self;
+  owner.controller = asController ? std::optional(true) : std::nullopt;
+  const std::string mayNot = subject + (asController ? " may not control this object" : " may not own this object");
+  if (!isPermitted(owner, input)) {
+    return refuse(Repair::Outcome::impossible, mayNot);
   }
   const AncestorSearch cycle = findCycleThrough(*answer.object, input.write, input.evidence);
   if (cycle.through) {
-    return refuse(Repair::Outcome::impossible, subject + " may not control this object, as it depends on it");
+    return refuse(Repair::Outcome::impossible, mayNot + ", as it depends on it");
   }
   if (!cycle.isComplete) {
     return refuse(Repair::Outcome::undecided, "the owners of " + subject + " could not all be read");
   }
-  return {controller};
+  return {owner};
 }
 
 Path readStatusPath(const Field& field) {

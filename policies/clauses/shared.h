@@ -17,12 +17,21 @@ Owners introducedOwners(const PolicyRule& rule, const ClauseInput& input);
 // Whether no rule that matches the object forbids the reference.
 bool isPermitted(const OwnerReference& owner, const ClauseInput& input);
 
-// A named owner that could become the controller, or why it cannot.
+// A clause that lists the kinds of all the owners, or of the controller alone.
+class OnlyKinds : public Clause {
+ public:
+  OnlyKinds(const ClauseSource& source, bool isAboutController);
+
+  bool forbids(const OwnerReference& owner) const override { return need.withOwner.front().fits(owner); }
+  std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override;
+};
+
+// A named owner that could be added, or why it cannot.
 struct Candidate {
-  std::optional<OwnerReference> controller{};
+  std::optional<OwnerReference> owner{};
   Repair obstacle{};
 };
-Candidate findCandidate(const NamedObject& named, const ClauseInput& input);
+Candidate findCandidate(const NamedObject& named, const ClauseInput& input, bool asController = true);
 
 inline constexpr const char* kStoredAnyway =
     "Kubernetes stores it as it is. Correct the controller that writes this status";

@@ -36,11 +36,11 @@ class Supersedes : public Clause {
         !std::ranges::all_of(superseded, [&](const OwnerReference& owner) { return owner.is(over_); })) {
       return {};
     }
-    const Edit edit{superseded, findCandidate(controller_, input).controller};
-    if (!edit.controller) {
+    const Edit edit{superseded, findCandidate(controller_, input).owner};
+    if (!edit.add) {
       return {};
     }
-    return Breach{.problem = fmt::format("{} supersedes {}", edit.controller->describe(), describe(superseded)),
+    return Breach{.problem = fmt::format("{} supersedes {}", edit.add->describe(), describe(superseded)),
                   .advice = "Kubernetes allows one controller, so it cannot take over. Replace the reference",
                   .stored = introducedOwners(rule, input).empty(),
                   .repair = [&input, edit] { return planRepair(input.write, edit, input.evidence); }};

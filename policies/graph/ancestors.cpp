@@ -72,7 +72,8 @@ AncestorSearch findCycleThrough(const StoredObject& owner, const Write& write, E
   return findAbove(owner.owners, owner.ns, write.uid(), Freshness::fresh, evidence);
 }
 
-std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content, Evidence& evidence) {
+std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content, const Ties& ties,
+                                       Evidence& evidence) {
   std::list<StoredObject> found{object};  // It grows while it is walked.
   std::set<std::tuple<GroupKind, std::string, std::string>> seen{
       {object.self.groupKind(), object.ns, object.self.name}};
@@ -89,6 +90,9 @@ std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content
   }
   for (const StoredObject& current : found) {
     std::ranges::for_each(evidence.resolve(current.owners, current.ns, Freshness::fresh), add, &ResolvedOwner::object);
+    for (const Tie& tie : ties.deadly(current, evidence).value_or(std::vector<Tie>())) {
+      addNamed(tie.rule->owner, current.ns, tie.name);
+    }
     addNamed(kNamespaceKind, "", current.ns);
     addNamed(kDefinitionKind, "", definitionOf(current.self, evidence));
   }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "policies/graph/ties.h"
 #include "policies/model/evidence.h"
 
 namespace ownerguard {
@@ -20,8 +21,8 @@ AncestorSearch findAbove(const Owners& owners, const std::string& ns, std::strin
 // deletion of either take both.
 AncestorSearch findCycleThrough(const StoredObject& owner, const Write& write, Evidence& evidence);
 
-// Every object that can take this one with it, nearest first: its owners, its Namespace and its CRD, a volume's claim,
-// and theirs in turn. `content` is needed for a volume only.
-std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content, Evidence& evidence);
+// Every object that can take this one with it, nearest first: its owners, by references or ties, its Namespace and its
+// CRD, a volume's claim, and theirs in turn. `content` is needed for a volume only.
+std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content, const Ties& ties, Evidence& evidence);
 
 }  // namespace ownerguard

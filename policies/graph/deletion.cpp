@@ -34,11 +34,11 @@ std::string definitionOf(const OwnerReference& self, Evidence& evidence) {
   return plural.empty() ? "" : plural + '.' + std::string(self.group());
 }
 
-Deletion::Deletion(Evidence& evidence, const StoredObject& target, Cascade cascade, Freshness freshness,
-                   OwnerTest alsoGoes)
-    : evidence_(evidence), freshness_(freshness), alsoGoes_(std::move(alsoGoes)) {
+Deletion::Deletion(Evidence& evidence, const StoredObject& target, Options options)
+    : evidence_(evidence), options_(std::move(options)) {
   ids_.emplace(keyOf(target.self, target.ns), kTarget);
-  nodes_.push_back({.self = target.self, .ns = target.ns, .isGoing = true, .cascade = cascade, .fate = Fate::deleted});
+  nodes_.push_back(
+      {.self = target.self, .ns = target.ns, .isGoing = true, .cascade = options_.cascade, .fate = Fate::deleted});
   findContainers(kTarget);
 }
 
@@ -51,7 +51,7 @@ void Deletion::findContainers(Id id) {
   if (node.self.is(kNamespaceKind) || node.self.is(kDefinitionKind)) {
     Container& own = (node.self.is(kNamespaceKind) ? namespaces_ : definitions_)[node.self.name];
     own.id = id;
-    std::ranges::for_each(own.contents, [&](Id content) { contain(id, content); });
+    std::ranges::for_each(own.contents, [&](Id content) { tieTo(id, content, Via::containment); });
   }
   for (const auto& [containers, name] :
        {std::pair{&namespaces_, node.ns}, {&definitions_, definitionOf(node.self, evidence_)}}) {
@@ -59,7 +59,7 @@ void Deletion::findContainers(Id id) {
       Container& container = (*containers)[name];
       container.contents.push_back(id);
       if (container.id) {
-        contain(*container.id, id);
+        tieTo(*container.id, id, Via::containment);
       }
     }
   }
@@ -74,6 +74,11 @@ Deletion::Id Deletion::intern(const StoredObject& object, std::vector<Id>& unres
                       .ns = object.ns,
                       .isGoing = object.terminating,
                       .cascade = cascadeByFinalizers(object).value_or(Cascade::background)});
+    if (options_.ties != nullptr && !object.terminating) {
+      const auto ties = options_.ties->deadly(object, evidence_);
+      nodes_.back().ties = ties.value_or(std::vector<Tie>());
+      nodes_.back().mayHaveOtherTaker = !ties;
+    }
     unresolved.push_back(entry->second);
     findContainers(entry->second);
   }
@@ -88,17 +93,23 @@ std::vector<Deletion::Id> Deletion::addAll(const std::vector<const StoredObject*
   for (std::size_t next = 0; next != added.size();) {
     const std::size_t levelEnd = added.size();
     std::vector<std::pair<OwnerReference, std::string>> unseen;
+    std::vector<ObjectQuery> named;
     for (std::size_t index = next; index < levelEnd; ++index) {
       const Node& node = nodes_[added[index]];
+      for (const Tie& tie : node.ties) {
+        named.insert(named.end(), isTiedToTarget(tie, node.ns) ? 0 : 1, queryFor(tie, node.ns));
+      }
       for (const OwnerReference& reference : node.references) {
-        if (!knownOwner(reference, node.ns) && !(alsoGoes_ && alsoGoes_(reference))) {
+        if (!knownOwner(reference, node.ns) && !(options_.alsoGoes && options_.alsoGoes(reference))) {
           unseen.emplace_back(reference, node.ns);
         }
       }
     }
-    evidence_.prefetch(unseen, freshness_);
-    while (next < levelEnd) {
-      resolveOwners(added[next++], added);
+    evidence_.prefetch(unseen, options_.freshness);
+    evidence_.find(named);
+    for (; next < levelEnd; ++next) {
+      resolveOwners(added[next], added);
+      resolveTies(added[next], added);
     }
   }
   settle(std::move(added));
@@ -120,7 +131,7 @@ void Deletion::resolveOwners(Id id, std::vector<Id>& unresolved) {
     const bool isResolvable = !problem || problem == OwnerState::unknown;
     if (const auto known = knownOwner(reference, node.ns); isResolvable && known) {
       node.edges.push_back({OwnerState::live, known});
-    } else if (isResolvable && alsoGoes_ && alsoGoes_(reference)) {
+    } else if (isResolvable && options_.alsoGoes && options_.alsoGoes(reference)) {
       node.edges.push_back({OwnerState::absent, {}});
     } else {
       unseen.push_back(reference);
@@ -128,7 +139,7 @@ void Deletion::resolveOwners(Id id, std::vector<Id>& unresolved) {
       node.edges.emplace_back();
     }
   }
-  const std::vector<ResolvedOwner> resolved = evidence_.resolve(unseen, node.ns, freshness_);
+  const std::vector<ResolvedOwner> resolved = evidence_.resolve(unseen, node.ns, options_.freshness);
   for (std::size_t index = 0; index < resolved.size(); ++index) {
     const auto& [state, object] = resolved[index];
     node.edges[positions[index]] = {state, object ? std::optional(intern(*object, unresolved)) : std::nullopt};
@@ -140,10 +151,44 @@ void Deletion::resolveOwners(Id id, std::vector<Id>& unresolved) {
   }
 }
 
-void Deletion::contain(Id container, Id content) {
-  nodes_[content].containers.push_back(container);
-  nodes_[container].affected.push_back(content);
-  settle({content});
+bool Deletion::isTiedToTarget(const Tie& tie, const std::string& ns) const {
+  const Node& target = nodes_[kTarget];
+  return options_.targetContent.isSet() && target.self.is(tie.rule->owner) && target.self.name == tie.name &&
+         (target.ns.empty() || target.ns == ns);
+}
+
+ObjectQuery Deletion::queryFor(const Tie& tie, const std::string& ns) const {
+  const auto& [owner, label, tests] = *tie.rule;
+  const bool isTested = options_.freshness == Freshness::fresh && tests && !tests->empty();
+  return {{owner.group, "", owner.kind}, ns, tie.name, "", options_.freshness, isTested};
+}
+
+void Deletion::resolveTies(Id id, std::vector<Id>& unresolved) {
+  Node& node = nodes_[id];
+  for (const Tie& tie : node.ties) {
+    if (isTiedToTarget(tie, node.ns)) {
+      if (tie.rule->deletesWith(options_.targetContent)) {
+        tieTo(kTarget, id, Via::itsOperator);
+      }
+      continue;
+    }
+    const ObjectQuery query = queryFor(tie, node.ns);
+    const ObjectAnswer answer = evidence_.find({query}).front();
+    node.mayHaveOtherTaker = node.mayHaveOtherTaker || answer.presence == Presence::unknown;
+    // An object in no namespace cannot name one that is in a namespace.
+    if (answer.object && (answer.object->ns.empty() || answer.object->ns == node.ns) &&
+        (!query.whole || tie.rule->deletesWith(answer.object->content.root()))) {
+      tieTo(intern(*answer.object, unresolved), id, Via::itsOperator);
+    }
+  }
+}
+
+void Deletion::tieTo(Id taker, Id id, Via via) {
+  nodes_[id].takers.emplace_back(taker, via);
+  nodes_[taker].affected.push_back(id);
+  if (via == Via::containment) {
+    settle({id});
+  }
 }
 
 Fate Deletion::fateByOwners(const Node& node, std::optional<std::size_t>& cause) const {
@@ -171,9 +216,9 @@ void Deletion::settle(std::vector<Id> pending) {
     pending.pop_back();
     std::optional<std::size_t> cause;
     const Fate byOwners = node.isGoing ? Fate::deleted : fateByOwners(node, cause);
-    Fate fate = byOwners;
-    for (const Id container : node.containers) {
-      fate = std::max(fate, nodes_[container].fate);
+    Fate fate = std::max(byOwners, node.mayHaveOtherTaker ? Fate::unknown : Fate::survives);
+    for (const auto& [taker, via] : node.takers) {
+      fate = std::max(fate, nodes_[taker].fate);
     }
     // Under an owner that waits for it, an object is deleted in the foreground, whatever finalizer it has.
     const bool isAwaited = byOwners != Fate::survives && std::ranges::any_of(node.edges, [&](const Edge& edge) {
@@ -193,8 +238,12 @@ Deletion::Outlook Deletion::outlookOf(Id id) const {
   if (node.isGoing) {
     return {node.fate, id == kTarget ? "" : "already being deleted"};
   }
-  if (fateByOwners(node, cause) != node.fate || (node.edges.empty() && !node.containers.empty())) {
-    return {node.fate, "contained"};
+  if (fateByOwners(node, cause) != node.fate || (node.edges.empty() && !node.takers.empty())) {
+    const auto taker =
+        std::ranges::find_if(node.takers, [&](const auto& one) { return nodes_[one.first].fate == node.fate; });
+    return {node.fate, taker == node.takers.end()          ? "what it belongs to could not be checked"
+                       : taker->second == Via::containment ? "contained"
+                                                           : "deleted by its operator"};
   }
   const std::optional<Id> owner = cause ? node.edges[*cause].owner : std::nullopt;
   if (!cause || (node.fate == Fate::survives && owner && nodes_[*owner].fate != Fate::survives)) {
@@ -210,28 +259,30 @@ Deletion::Outlook Deletion::outlookOf(Id id) const {
 
 std::vector<Deletion::Link> Deletion::chainTo(Id id, Fate least) const {
   // Upwards, as an object has few ancestors and the target may have many dependents.
-  std::map<Id, std::pair<Id, bool>> below{{id, {id, false}}};
+  std::map<Id, std::pair<Id, Via>> below{{id, {id, Via::reference}}};
   for (std::deque<Id> pending{id}; !pending.empty() && !below.contains(kTarget); pending.pop_front()) {
     const Id current = pending.front();
-    const auto climb = [&](Id above, bool isContained) {
-      if (nodes_[current].fate >= least && below.try_emplace(above, current, isContained).second) {
+    const auto climb = [&](Id above, Via via) {
+      if (nodes_[current].fate >= least && below.try_emplace(above, current, via).second) {
         pending.push_back(above);
       }
     };
-    std::ranges::for_each(nodes_[current].containers, [&](Id container) { climb(container, true); });
+    for (const auto& [taker, via] : nodes_[current].takers) {
+      climb(taker, via);
+    }
     for (const Edge& edge : nodes_[current].edges) {
       if (edge.owner) {
-        climb(*edge.owner, false);
+        climb(*edge.owner, Via::reference);
       }
     }
   }
   if (!below.contains(kTarget)) {
     return {};
   }
-  std::vector<Link> chain{{nodes_[kTarget].self, nodes_[kTarget].ns, false}};
+  std::vector<Link> chain{{nodes_[kTarget].self, nodes_[kTarget].ns, Via::reference}};
   for (Id current = kTarget; current != id; current = below.at(current).first) {
-    const auto [next, isContained] = below.at(current);
-    chain.push_back({nodes_[next].self, nodes_[next].ns, isContained});
+    const auto [next, via] = below.at(current);
+    chain.push_back({nodes_[next].self, nodes_[next].ns, via});
   }
   return chain;
 }
@@ -256,6 +307,11 @@ std::vector<std::pair<OwnerReference, std::string>> Deletion::referencesAbove(st
 void Deletion::summarise(AncestorSummary& summary) const {
   for (const Node& node : nodes_) {
     std::ranges::for_each(node.references, [&](const OwnerReference& owner) { summary.add(owner.uid); });
+    for (const auto& [taker, via] : node.takers) {
+      if (via == Via::itsOperator) {
+        summary.add(nodes_[taker].self.uid);
+      }
+    }
   }
   for (const auto& [name, definition] : definitions_) {
     if (!definition.contents.empty()) {

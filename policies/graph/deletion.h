@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "policies/graph/ties.h"
 #include "policies/model/evidence.h"
 
 namespace ownerguard {
@@ -20,8 +21,9 @@ Cascade defaultCascade(const StoredObject& object);
 // The name of the CRD that defines the kind, or "".
 std::string definitionOf(const OwnerReference& self, Evidence& evidence);
 
-// What the garbage collector makes of one DELETE, once every finalizer has finished. An object goes when its last owner
-// has, so objects in a cycle keep each other. Deletions that are already under way are taken to finish too.
+// What the garbage collector and the operators make of one DELETE, once every finalizer has finished. An object goes
+// when its last owner has, so objects in a cycle keep each other. Deletions that are already under way are taken to
+// finish too.
 //
 // It holds the objects that it is asked about and their ancestors, which it looks up.
 class Deletion {
@@ -36,9 +38,16 @@ class Deletion {
 
   static constexpr Id kTarget = 0;
 
-  // `alsoGoes` picks further owners that go with the target, as the custom resources of a CRD do.
-  Deletion(Evidence& evidence, const StoredObject& target, Cascade cascade, Freshness freshness = Freshness::fresh,
-           OwnerTest alsoGoes = {});
+  struct Options {
+    Cascade cascade = Cascade::background;
+    const Ties* ties = nullptr;  // Without them, only Kubernetes itself deletes.
+    // On cached reads, an operator is taken to delete with every owner, whatever `deletedWith` tests.
+    Freshness freshness = Freshness::fresh;
+    Value targetContent{};  // Saves reading it.
+    OwnerTest alsoGoes{};   // Picks further owners that go with the target, as the custom resources of a CRD do.
+  };
+
+  Deletion(Evidence& evidence, const StoredObject& target, Options options);
 
   // Adding an object again gives the same Id. A Namespace or a CRD takes what it contains, under any cascade, once it
   // has been added.
@@ -49,17 +58,19 @@ class Deletion {
   Fate fateOf(Id id) const { return nodes_[id].fate; }
   Outlook outlookOf(Id id) const;
 
+  // How one object takes another with it. Orphaning cuts only the first.
+  enum class Via { reference, containment, itsOperator };
   struct Link {
     OwnerReference self;
     std::string ns;
-    bool isContained;  // In the one before it, which otherwise owns it.
+    Via via;  // From the one before it.
   };
   // The shortest way from the target down to the object, through objects whose fate is at least `least`. Empty where
   // there is none: the object may be on its way out already, but not because of this DELETE.
   std::vector<Link> chainTo(Id id, Fate least = Fate::deleted) const;
   // The references of these objects and of all above them, each with the namespace of its holder.
   std::vector<std::pair<OwnerReference, std::string>> referencesAbove(std::vector<Id> ids) const;
-  // Adds the UID of every owner that it has met, and the name of every CRD.
+  // Adds the UID of every owner that it has met, by a reference or a tie, and the name of every CRD.
   void summarise(AncestorSummary& summary) const;
 
  private:
@@ -73,8 +84,10 @@ class Deletion {
     Owners references{};  // Of the target and of what is being deleted, none: they go regardless.
     std::string ns{};
     std::vector<Edge> edges{};  // One for each reference.
-    std::vector<Id> containers{};
-    std::vector<Id> affected{};  // Its dependents and contents.
+    std::vector<Tie> ties{};
+    std::vector<std::pair<Id, Via>> takers{};  // Any one of them takes it, whatever its references.
+    bool mayHaveOtherTaker = false;            // One could not be read.
+    std::vector<Id> affected{};                // Its dependents and contents.
     bool isGoing = false;
     Cascade cascade = Cascade::background;
     Fate fate = Fate::survives;
@@ -86,7 +99,10 @@ class Deletion {
   };
 
   void findContainers(Id id);
-  void contain(Id container, Id content);
+  void tieTo(Id taker, Id id, Via via);
+  void resolveTies(Id id, std::vector<Id>& unresolved);
+  bool isTiedToTarget(const Tie& tie, const std::string& ns) const;
+  ObjectQuery queryFor(const Tie& tie, const std::string& ns) const;
   std::optional<Id> knownOwner(const OwnerReference& reference, const std::string& ns) const;
   Id intern(const StoredObject& object, std::vector<Id>& unresolved);
   void resolveOwners(Id id, std::vector<Id>& unresolved);
@@ -95,8 +111,7 @@ class Deletion {
   Fate fateByOwners(const Node& node, std::optional<std::size_t>& cause) const;
 
   Evidence& evidence_;
-  Freshness freshness_;
-  OwnerTest alsoGoes_;
+  Options options_;
   std::deque<Node> nodes_;
   std::unordered_map<std::string, Id> ids_;
   std::map<std::string, Container> namespaces_;  // These two by name.

@@ -31,13 +31,15 @@ void append(TakenList& all, const TakenList& more) {
 
 }  // namespace
 
-DeletionSearch::DeletionSearch(const Write& write, Evidence& evidence, std::vector<ListQuery> firstLists)
+DeletionSearch::DeletionSearch(const Write& write, Evidence& evidence, const Ties& ties,
+                               std::vector<ListQuery> firstLists)
     : evidence_(evidence),
+      ties_(ties),
       firstLists_(std::move(firstLists)),
       target_{storedObjectOf(write, write.oldObject), write.oldObject.json(), {}},
       cascade_(write.requestedCascade().value_or(defaultCascade(target_.object))),
-      rough_(evidence, target_.object, cascade_, Freshness::cached),
-      exact_(evidence, target_.object, cascade_) {
+      rough_(evidence, target_.object, {cascade_, &ties, Freshness::cached, write.oldObject}),
+      exact_(evidence, target_.object, {cascade_, &ties, Freshness::fresh, write.oldObject}) {
   target_.chain = exact_.chainTo(Deletion::kTarget);
   std::ranges::for_each(firstLists_, [&](ListQuery& query) { query.ns = write.ns; });
 }
@@ -76,12 +78,14 @@ std::vector<DeletionSearch::Listing*> DeletionSearch::list(const std::vector<Lis
   const auto earlier = evidence_.takeDoubt();
   evidence_.list(unasked, [&](std::size_t index, const StoredObject& object, Value content) {
     ++unfilled[index]->count;
-    // With no owner, only a container can take it. Claims are many, so those of a Namespace are listed by themselves.
+    // With no owner or tie, only a container takes it. Claims are many, so those of a Namespace are listed apart.
     const bool mayBeContained =
         !isNamespaced() && (!wantsWhole[index] || !object.self.is(kClaimKind) || !unasked[index].ns.empty() ||
                             !unasked[index].selector.requirements.empty());
-    if (!object.terminating && (mayBeContained || !object.owners.empty())) {
-      unfilled[index]->below.push_back({object, wantsWhole[index] ? "" : content.json(), {}});
+    if (!object.terminating &&
+        (mayBeContained || !object.owners.empty() || ties_.concerns(object.self.groupKind(), content))) {
+      Taken& one = unfilled[index]->below.emplace_back(Taken{object, wantsWhole[index] ? "" : content.json(), {}});
+      ties_.attach(one.object, content, evidence_);
     }
     return true;
   });
@@ -155,6 +159,7 @@ TakenList DeletionSearch::confirm(const ListQuery& query, Listing& listing) {
     for (bool isComplete = true; const auto& [kind, ofKind] : names) {
       for (std::optional<Taken>& one : readWhole(kind, ofKind, isComplete)) {
         if (one && !one->object.terminating) {
+          one->object.ties = ties_.of(one->object, one->content().root(), evidence_);
           below.push_back(std::move(*one));
         }
       }
@@ -223,7 +228,8 @@ TakenList DeletionSearch::among(std::vector<ListQuery> queries) {
 
 bool DeletionSearch::isRuledOut(Summary summary) {
   const auto kept = summary == Summary::none ? nullptr : evidence_.lookup().recall(target_.object.ns);
-  if (!kept || (!kept->isComplete && summary != Summary::any)) {
+  // No write that is sent to us shows a new tie, so the summary may lack one.
+  if (!kept || (!kept->isComplete && summary != Summary::any) || ties_.isDeleter(target_.object.self.groupKind())) {
     return false;
   }
   TakenList roots{&target_};
@@ -253,8 +259,7 @@ TakenList DeletionSearch::claims(Summary summary) {
     const Listing& listing = *list(queries).back();
     // The walk stops at the target, so it has seen everything only if no claim is below that.
     const auto isBelow = [&](const Taken& claim) {
-      return claim.id == Deletion::kTarget ||
-             (!claim.object.owners.empty() && !rough_.chainTo(claim.id, Fate::survives).empty());
+      return claim.id == Deletion::kTarget || !rough_.chainTo(claim.id, Fate::survives).empty();
     };
     if (listing.count > kFew && std::ranges::none_of(listing.below, isBelow)) {
       AncestorSummary found;
@@ -286,7 +291,8 @@ std::vector<DeletionSearch::Volume> DeletionSearch::volumesOf(const TakenList& c
     volume.presence = found ? Presence::present : isComplete ? Presence::absent : Presence::unknown;
     if (found && reclaimPolicyOf(found->content().root()) != "Retain") {
       found->chain = holders[index]->chain;
-      found->chain.insert(found->chain.end(), found->isSure() ? 1 : 0, {found->object.self, "", true});
+      found->chain.insert(found->chain.end(), found->isSure() ? 1 : 0,
+                          {found->object.self, "", Deletion::Via::containment});
       found->object.content = {};
       volume.taken = &taken_.emplace_back(std::move(*found));
     }

@@ -32,7 +32,7 @@ class DeletionSearch {
   enum class Summary { any, complete, none };
 
   // `firstLists` are sent together with the first list of claims.
-  DeletionSearch(const Write& write, Evidence& evidence, std::vector<ListQuery> firstLists);
+  DeletionSearch(const Write& write, Evidence& evidence, const Ties& ties, std::vector<ListQuery> firstLists);
 
   const Taken& target() const { return target_; }
   bool isNamespaced() const { return !target_.object.ns.empty(); }
@@ -79,6 +79,7 @@ class DeletionSearch {
   bool isRuledOut(Summary summary);
 
   Evidence& evidence_;
+  const Ties& ties_;
   std::vector<ListQuery> firstLists_;
   Taken target_;
   Cascade cascade_;

@@ -30,12 +30,15 @@ Loss describe(const Taken& lost, std::size_t others, const DeletionSearch& searc
     links.erase(links.begin() + kLongestChain / 2, links.end() - kLongestChain / 2);
     links.insert(links.begin() + kLongestChain / 2, "...");
   }
-  const char* const keep = !lost.chain[1].isContained         ? "To keep it, delete with --cascade=orphan; to"
+  const char* const keep = lost.chain[1].via == Deletion::Via::reference
+                               ? "To keep it, delete with --cascade=orphan; to"
                            : lost.object.self.is(kVolumeKind) ? "To keep it, set its reclaim policy to Retain; to"
                                                               : "To";
-  return {fmt::format("Kubernetes would delete a protected {} with it: {}{}", lost.object.self.kind,
-                      join(links, " -> "), others == 0 ? "" : fmt::format(" (and {} more)", others)),
-          fmt::format("{} let it go, {}", keep, release)};
+  const bool isByOperator = std::ranges::count(lost.chain, Deletion::Via::itsOperator, &Deletion::Link::via) > 0;
+  return {
+      fmt::format("{} would delete a protected {} with it: {}{}", isByOperator ? "an operator" : "Kubernetes",
+                  lost.object.self.kind, join(links, " -> "), others == 0 ? "" : fmt::format(" (and {} more)", others)),
+      fmt::format("{} let it go, {}", keep, release)};
 }
 
 }  // namespace
@@ -61,14 +64,19 @@ bool isProtectedByLabel(const StoredObject& object, Value content, Evidence& evi
                                                protectLabelOf(evidence.namespaceNamed(object.ns)).text() == "volumes");
 }
 
-bool isAwaitingDeletion(const StoredObject& object, Evidence& evidence) {
+bool isAwaitingDeletion(const StoredObject& object, Value content, const Ties& ties, Evidence& evidence) {
+  const auto isFinalizing = [&](const Tie& tie) {
+    const auto owner = tie.rule->deletedWith ? findOwner(tie, object.ns, evidence).object : nullptr;
+    return owner && owner->terminating && tie.rule->deletesWith(owner->content.root());
+  };
   const auto letsGo = [](const ResolvedOwner& owner) {
     // The collector remembers an owner that went with its CRD.
     return isDead(owner.state) || owner.state == OwnerState::notServed ||
            (owner.state == OwnerState::terminating && defaultCascade(*owner.object) == Cascade::foreground);
   };
   return !object.terminating &&
-         ((!object.owners.empty() &&
+         (std::ranges::any_of(ties.of(object, content, evidence), isFinalizing) ||
+          (!object.owners.empty() &&
            std::ranges::all_of(evidence.resolve(object.owners, object.ns, Freshness::fresh), letsGo)) ||
           (!object.ns.empty() && evidence.namespaceNamed(object.ns)["metadata"]["deletionTimestamp"].isSet()));
 }

@@ -24,8 +24,8 @@ bool acceptsProtection(const StoredObject& object, Value content);
 // By its own label, or as a claim in a Namespace labelled `volumes`.
 bool isProtectedByLabel(const StoredObject& object, Value content, Evidence& evidence);
 
-// Whether the garbage collector or the namespace controller is trying to delete the object.
-bool isAwaitingDeletion(const StoredObject& object, Evidence& evidence);
+// Whether the garbage collector, the namespace controller or an operator's finalizer is trying to delete the object.
+bool isAwaitingDeletion(const StoredObject& object, Value content, const Ties& ties, Evidence& evidence);
 
 // What a DELETE would destroy of something that is protected, and the ways out.
 struct Loss {

@@ -20,8 +20,7 @@ std::string readGroup(const Field& field) {
 
 Match::Kind readKindEntry(const Field& field) {
   if (field.isMap() && field["kind"].node().text == "*") {
-    field.allowKeys({"group", "kind"});
-    return {{field["group"].node().text == "*" ? "*" : readGroup(field["group"]), "*"}, ""};
+    return {readKindPattern(field), ""};
   }
   Match::Kind kind{readGroupKind(field, {"resource"}), field["resource"].textOr("")};
   if (field["resource"].isSet() && !isDnsLabel(kind.resource)) {
@@ -74,6 +73,15 @@ GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherK
   return result;
 }
 
+GroupKind readKindPattern(const Field& field, std::vector<std::string_view> otherKeys) {
+  if (!field.isMap() || field["kind"].node().text != "*") {
+    return readGroupKind(field, std::move(otherKeys));
+  }
+  otherKeys.insert(otherKeys.end(), {"group", "kind"});
+  field.allowKeys(otherKeys);
+  return {field["group"].node().text == "*" ? "*" : readGroup(field["group"]), "*"};
+}
+
 Match Match::read(const Field& field) {
   field.allowKeys({"kinds", "namespaces", "selector", "when", "users", "namespaceSelector"});
   Match match{field.required("kinds").each(readKindEntry),
@@ -107,10 +115,23 @@ bool Match::matches(const Write& write, Value object, Evidence& evidence) const 
 }
 
 bool Match::mayMatch(const Write& write, Value object) const {
-  const auto holds = [&](const Predicate& predicate) { return predicate.test(object) == Predicate::Result::holds; };
+  const auto holds = [&](const Predicate& predicate) { return predicate.holds({object, write.oldObject}); };
   return object.isSet() && hasKind(write.kind) && (namespaces.empty() || matchesAny(namespaces, write.ns)) &&
          (users.empty() || matchesAny(users, write.user.name)) && selector.selects(object) &&
          std::ranges::all_of(when, holds);
+}
+
+bool Match::matchedBefore(const Write& write, Evidence& evidence) const {
+  return !readsOld() && matches(write, write.oldObject, evidence);
+}
+
+bool Match::readsOld() const { return std::ranges::any_of(when, &Predicate::readsOld); }
+
+bool Match::readsOnlyMetadata() const {
+  return std::ranges::all_of(when, [](const Predicate& test) {
+    return std::ranges::all_of(
+        test.fieldsRead(), [](const Operand::Source& field) { return field.path.leadingKeys().front() == "metadata"; });
+  });
 }
 
 Template Match::readTemplate(const Field& field) const {

@@ -18,9 +18,7 @@ struct Match {
     std::string resource;  // Optional. It narrows the registration for DELETE.
 
     bool isWildcard() const { return name.kind == "*"; }
-    bool covers(const GroupKind& kind) const {
-      return isWildcard() ? name.group == "*" || name.group == kind.group : name == kind;
-    }
+    bool covers(const GroupKind& kind) const { return name.covers(kind); }
   };
 
   std::vector<Kind> kinds{};
@@ -33,11 +31,15 @@ struct Match {
   static Match read(const Field& field);
 
   bool hasKind(const GroupKind& kind) const;
-  // Tests `object`, which is the write's new or old one. A missing object never matches.
+  // Tests `object`, which is the write's subject or stands for it. A missing object never matches.
   bool matches(const Write& write, Value object, Evidence& evidence) const;
   // The same, whatever its Namespace's labels.
   bool mayMatch(const Write& write, Value object) const;
-
+  // Whether the stored object matched. Not where a test is about the change itself.
+  bool matchedBefore(const Write& write, Evidence& evidence) const;
+  bool readsOld() const;
+  // Whether an object's metadata is enough to tell.
+  bool readsOnlyMetadata() const;
   // Reads a template that is filled from the matched objects, and refuses one that would print a Secret's data.
   Template readTemplate(const Field& field) const;
 };
@@ -47,6 +49,9 @@ bool isNamespacePattern(const std::string& text);
 
 // Reads `group` and `kind`, from a map that may also hold `otherKeys`.
 GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherKeys = {});
+
+// The same, where the kind may be `*`, and then the group too.
+GroupKind readKindPattern(const Field& field, std::vector<std::string_view> otherKeys = {});
 
 // An object that a rule finds by a name made from the matched one.
 struct NamedObject {

@@ -13,10 +13,10 @@ using Operator = Predicate::Operator;
 using Result = Predicate::Result;
 
 // In the order of Predicate::Operator.
-const std::vector<std::string_view> kOperators{"equals", "notEquals", "in",          "notIn", "lessThan",
-                                               "atMost", "atLeast",   "greaterThan", "exists"};
+const std::vector<std::string_view> kOperators{"equals", "notEquals", "in",          "notIn",  "lessThan",
+                                               "atMost", "atLeast",   "greaterThan", "exists", "contains"};
 
-// Appends a literal, or a `{path, default}` and the defaults behind it.
+// Appends a literal, or a `{path, default}` or an `{old, default}`, and the defaults behind it.
 void readOperand(const Field& field, Operand& operand) {
   if (!field.isMap()) {
     operand.literal = Scalar::of(field.node());
@@ -25,10 +25,11 @@ void readOperand(const Field& field, Operand& operand) {
     }
     return;
   }
-  field.allowKeys({"path", "default"});
-  operand.paths.push_back(field.required("path").parsed(Path::parse));
-  if (operand.paths.back().hasWildcard()) {
-    field["path"].fail("must lead to one value, so it cannot hold [*]");
+  field.allowKeys({"path", "old", "default"});
+  const std::string_view key = field["old"].isSet() ? field.oneOf({"path", "old"}) : "path";
+  operand.fields.push_back({field.required(key).parsed(Path::parse), key == "old"});
+  if (operand.fields.back().path.hasWildcard()) {
+    field[key].fail("must lead to one value, so it cannot hold [*]");
   }
   if (field["default"].isSet()) {
     readOperand(field["default"], operand);
@@ -44,14 +45,19 @@ Operand operandOf(const Field& field) {
 // Operators write "" for "use the default", so a default covers that too.
 bool isOmitted(Value value) { return !value.isSet() || (value.isString() && value.text().empty()); }
 
-// The operand's value, trying its paths from `first` on.
-std::optional<Scalar> resolve(const Operand& operand, Value object, std::size_t first = 0) {
-  for (std::size_t index = first; index < operand.paths.size(); ++index) {
-    const auto values = operand.paths[index].select(object);
+std::optional<std::vector<Value>> select(const Operand::Source& source, Tested tested) {
+  return source.isOld && !tested.stored.isSet() ? std::nullopt
+                                                : source.path.select(source.isOld ? tested.stored : tested.object);
+}
+
+// The operand's value, trying its fields from `first` on.
+std::optional<Scalar> resolve(const Operand& operand, Tested tested, std::size_t first = 0) {
+  for (std::size_t index = first; index < operand.fields.size(); ++index) {
+    const auto values = select(operand.fields[index], tested);
     if (!values) {
       return {};
     }
-    const bool isLastResort = index + 1 == operand.paths.size() && !operand.literal;
+    const bool isLastResort = index + 1 == operand.fields.size() && !operand.literal;
     if (isLastResort || !isOmitted(values->front())) {
       return Scalar::of(values->front());
     }
@@ -64,6 +70,10 @@ Result resultOf(bool holds) { return holds ? Result::holds : Result::fails; }
 Result compare(Operator op, const std::optional<Scalar>& value, const std::vector<Scalar>& others) {
   if (!value) {
     return Result::unreadable;
+  }
+  if (op == Operator::contains) {
+    return resultOf(std::ranges::any_of(
+        others, [&](const Scalar& part) { return value->text.find(part.text) != std::string::npos; }));
   }
   if (op <= Operator::notIn) {
     const bool wanted = op == Operator::equals || op == Operator::in;
@@ -98,17 +108,17 @@ Result combine(const std::vector<Result>& results, bool forSome) {
 
 // The result for each value that a predicate selects. There is none where it cannot be read.
 struct Evaluation {
-  struct Tested {
+  struct One {
     std::optional<Scalar> value;
     Result result;
   };
 
   std::vector<Scalar> others{};
-  std::vector<Tested> values{};
+  std::vector<One> values{};
 };
 
-Evaluation evaluate(const Predicate& predicate, Value object) {
-  auto selected = predicate.path().select(object);
+Evaluation evaluate(const Predicate& predicate, Tested tested) {
+  auto selected = select(predicate.subject.fields.front(), tested);
   if (!selected) {
     return {};
   }
@@ -118,13 +128,13 @@ Evaluation evaluate(const Predicate& predicate, Value object) {
   }
   Evaluation evaluation;
   for (const Operand& operand : predicate.operands) {
-    auto other = resolve(operand, object);
+    auto other = resolve(operand, tested);
     if (!other) {
       return {};
     }
     evaluation.others.push_back(std::move(*other));
   }
-  const std::optional<Scalar> fallback = resolve(predicate.subject, object, 1);
+  const std::optional<Scalar> fallback = resolve(predicate.subject, tested, 1);
   for (const Value value : *selected) {
     std::optional<Scalar> scalar = hasDefault && isOmitted(value) ? fallback : Scalar::of(value);
     const Result result = predicate.op == Operator::exists ? resultOf(value.isSet() == predicate.mustExist)
@@ -138,11 +148,11 @@ Evaluation evaluate(const Predicate& predicate, Value object) {
 
 Predicate Predicate::read(const Field& field) {
   std::vector<std::string_view> keys = kOperators;
-  keys.insert(keys.end(), {"path", "default", "for"});
+  keys.insert(keys.end(), {"path", "default", "for", "old"});
   field.allowKeys(keys);
 
   Predicate predicate;
-  predicate.subject.paths.push_back(field.required("path").parsed(Path::parse));
+  predicate.subject.fields.push_back({field.required("path").parsed(Path::parse), field["old"].isTrue()});
   if (field["default"].isSet()) {
     readOperand(field["default"], predicate.subject);
   }
@@ -156,7 +166,7 @@ Predicate Predicate::read(const Field& field) {
     if (predicate.subject.hasDefault()) {
       field["default"].fail("has no meaning beside exists");
     }
-  } else if (predicate.op == Operator::in || predicate.op == Operator::notIn) {
+  } else if (predicate.op == Operator::in || predicate.op == Operator::notIn || predicate.op == Operator::contains) {
     predicate.operands = argument.each(operandOf);
   } else {
     const Operand& operand = predicate.operands.emplace_back(operandOf(argument));
@@ -169,34 +179,49 @@ Predicate Predicate::read(const Field& field) {
 
 bool Predicate::isPlain() const {
   const auto isWord = [](const Operand& operand) {
-    return operand.paths.empty() && operand.literal && operand.literal->isPlainWord();
+    return operand.fields.empty() && operand.literal && operand.literal->isPlainWord();
   };
-  return path().isOnlyKeys() && !subject.hasDefault() &&
+  return !readsOld() && path().isOnlyKeys() && !subject.hasDefault() &&
          (op == Operator::exists
               ? mustExist
               : (op == Operator::equals || op == Operator::in) && std::ranges::all_of(operands, isWord));
 }
 
-Result Predicate::test(Value object) const {
+std::vector<Operand::Source> Predicate::fieldsRead() const {
+  std::vector<Operand::Source> fields = subject.fields;
+  for (const Operand& operand : operands) {
+    fields.insert(fields.end(), operand.fields.begin(), operand.fields.end());
+  }
+  return fields;
+}
+
+bool Predicate::readsOld() const {
+  const auto reads = [](const Operand& operand) {
+    return std::ranges::any_of(operand.fields, &Operand::Source::isOld);
+  };
+  return reads(subject) || std::ranges::any_of(operands, reads);
+}
+
+Result Predicate::test(Tested tested) const {
   std::vector<Result> results;
-  std::ranges::transform(evaluate(*this, object).values, std::back_inserter(results), &Evaluation::Tested::result);
+  std::ranges::transform(evaluate(*this, tested).values, std::back_inserter(results), &Evaluation::One::result);
   return combine(results, forSome);
 }
 
-std::string Predicate::describeFailure(Value object) const {
+std::string Predicate::describeFailure(Tested tested) const {
+  const std::string name = (subject.fields.front().isOld ? "the stored " : "") + path().text();
   if (op == Operator::exists) {
-    return path().text() + (mustExist ? " must be set" : " must not be set");
+    return name + (mustExist ? " must be set" : " must not be set");
   }
   // In the order of Predicate::Operator.
-  constexpr std::array kDemands{"be",           "not be",     "be one of",   "be none of",
-                                "be less than", "be at most", "be at least", "be more than"};
-  const Evaluation evaluation = evaluate(*this, object);
-  const auto failed = std::ranges::find(evaluation.values, Result::fails, &Evaluation::Tested::result);
+  constexpr std::array kDemands{"be",         "not be",      "be one of",    "be none of", "be less than",
+                                "be at most", "be at least", "be more than", "",           "contain one of"};
+  const Evaluation evaluation = evaluate(*this, tested);
+  const auto failed = std::ranges::find(evaluation.values, Result::fails, &Evaluation::One::result);
   const std::optional<Scalar> value = failed == evaluation.values.end() ? std::nullopt : failed->value;
   std::vector<std::string> others;
   std::ranges::transform(evaluation.others, std::back_inserter(others), &Scalar::describe);
-  return fmt::format("{} is {}, but must {} {}", path().text(),
-                     value && !value->text.empty() ? value->describe() : "unset",
+  return fmt::format("{} is {}, but must {} {}", name, value && !value->text.empty() ? value->describe() : "unset",
                      kDemands.at(static_cast<std::size_t>(op)), firstFew(others));
 }
 

@@ -10,17 +10,28 @@
 
 namespace ownerguard {
 
-// Where a value comes from: the first of the paths that is set, or else the literal.
+// What a test reads. Without a stored object, a test that needs one cannot be read.
+struct Tested {
+  Value object;
+  Value stored{};
+};
+
+// Where a value comes from: the first of the fields that is set, or else the literal.
 struct Operand {
-  std::vector<Path> paths{};
+  struct Source {
+    Path path;
+    bool isOld = false;  // In the stored object.
+  };
+
+  std::vector<Source> fields{};
   std::optional<Scalar> literal{};
 
-  bool hasDefault() const { return paths.size() > 1 || literal.has_value(); }
+  bool hasDefault() const { return fields.size() > 1 || literal.has_value(); }
 };
 
 // One test of an object, such as `{path: status.ready, atMost: {path: spec.size}}`.
 struct Predicate {
-  enum class Operator { equals, notEquals, in, notIn, lessThan, atMost, atLeast, greaterThan, exists };
+  enum class Operator { equals, notEquals, in, notIn, lessThan, atMost, atLeast, greaterThan, exists, contains };
   enum class Result { holds, fails, unreadable };
 
   Operand subject{};
@@ -31,13 +42,16 @@ struct Predicate {
 
   static Predicate read(const Field& field);
 
-  Result test(Value object) const;
-  bool fails(Value object) const { return test(object) == Result::fails; }
+  Result test(Tested tested) const;
+  bool holds(Tested tested) const { return test(tested) == Result::holds; }
+  bool fails(Tested tested) const { return test(tested) == Result::fails; }
   // Such as `status.ready is 2, but must be at least 3`, for an object that fails the test.
-  std::string describeFailure(Value object) const;
+  std::string describeFailure(Tested tested) const;
   // Whether it only asks that one field be set, or be one of a few words. Another engine can be given such a test.
   bool isPlain() const;
-  const Path& path() const { return subject.paths.front(); }
+  const Path& path() const { return subject.fields.front().path; }
+  std::vector<Operand::Source> fieldsRead() const;
+  bool readsOld() const;
 };
 
 }  // namespace ownerguard

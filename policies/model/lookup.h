@@ -41,6 +41,14 @@ struct KindAnswer {
   std::string spelling{};  // Of the kind, which may have been asked for in lower case.
 };
 
+struct Belonging;
+
+// What an object belongs to by a label.
+struct Tie {
+  const Belonging* rule;
+  std::string name;
+};
+
 struct StoredObject {
   OwnerReference self{};  // A reference to the object, with no flags.
   bool terminating = false;
@@ -48,6 +56,8 @@ struct StoredObject {
   Document content{};  // Only where the query asked for the whole object.
   std::string ns{};    // Empty for a cluster-scoped one.
   std::vector<std::string> finalizers{};
+  std::string labels{};                    // As JSON. Empty where they were not kept.
+  std::optional<std::vector<Tie>> ties{};  // Unset until they have been worked out.
 };
 
 // The items of a list do not say their apiVersion and kind.

@@ -16,6 +16,10 @@ struct GroupKind {
   std::string group;
   std::string kind;
 
+  // In a policy the kind may be `*`, and then the group too.
+  bool covers(const GroupKind& other) const {
+    return kind == "*" ? group == "*" || group == other.group : *this == other;
+  }
   auto operator<=>(const GroupKind&) const = default;
 };
 
@@ -44,6 +48,8 @@ struct OwnerReference {
   bool isController() const { return controller.value_or(false); }
   // The garbage collector follows a kind in lower case like the right spelling, and so does this.
   bool is(const GroupKind& other) const;
+  // The same, for a kind that may be `*`.
+  bool fits(const GroupKind& pattern) const { return pattern.kind == "*" ? pattern.covers(groupKind()) : is(pattern); }
   // `Kind "name"`, for messages.
   std::string describe() const;
 

@@ -9,18 +9,16 @@ namespace ownerguard {
 namespace {
 
 // Promotes the owner's reference if there is one. Otherwise it takes the place of what was dropped.
-void makeController(Owners& owners, OwnerReference controller, std::size_t position) {
+void addOwner(Owners& owners, OwnerReference added, std::size_t position) {
   const auto existing = std::ranges::find_if(owners, [&](const OwnerReference& owner) {
-    return owner.uid == controller.uid && owner.name == controller.name &&
-           owner.is({std::string(controller.group()), controller.kind});
+    return owner.uid == added.uid && owner.name == added.name && owner.is(added.groupKind());
   });
   if (existing != owners.end()) {
-    existing->controller = true;
+    existing->controller = added.isController() ? added.controller : existing->controller;
     return;
   }
-  controller.controller = true;
-  controller.blockOwnerDeletion.reset();
-  owners.insert(owners.begin() + static_cast<std::ptrdiff_t>(std::min(position, owners.size())), controller);
+  added.blockOwnerDeletion.reset();
+  owners.insert(owners.begin() + static_cast<std::ptrdiff_t>(std::min(position, owners.size())), added);
 }
 
 std::string explain(const Edit& edit) {
@@ -28,8 +26,8 @@ std::string explain(const Edit& edit) {
   if (!edit.drop.empty()) {
     steps.push_back("removed the reference to " + describe(edit.drop));
   }
-  if (edit.controller) {
-    steps.push_back("made " + edit.controller->describe() + " the controller");
+  if (edit.add) {
+    steps.push_back("made " + edit.add->describe() + (edit.add->isController() ? " the controller" : " an owner"));
   }
   return join(steps, " and ");
 }
@@ -47,8 +45,8 @@ Repair planRepair(const Write& write, const Edit& edit, Evidence& evidence) {
       owners.push_back(owner);
     }
   }
-  if (edit.controller) {
-    makeController(owners, *edit.controller, firstGap);
+  if (edit.add) {
+    addOwner(owners, *edit.add, firstGap);
   } else if (!owners.empty()) {
     const auto remaining = evidence.resolve(owners, write.ns, Freshness::fresh);
     const auto any = [&](OwnerState state) { return std::ranges::count(remaining, state, &ResolvedOwner::state) > 0; };

@@ -10,7 +10,7 @@ namespace ownerguard {
 // A change to an object's references that would mend a fault.
 struct Edit {
   Owners drop{};
-  std::optional<OwnerReference> controller{};  // Freshly read, and not being deleted.
+  std::optional<OwnerReference> add{};  // Freshly read, and not being deleted. It may be the controller.
 };
 
 struct Repair {

@@ -11,6 +11,7 @@ namespace ownerguard {
 bool isScratchClaim(const StoredObject& object);
 // The name of a claim's volume. Empty for one that was never bound, and so holds no data.
 inline std::string volumeOf(Value claim) { return claim["spec"]["volumeName"].string(); }
+inline bool isBound(Value claim) { return !volumeOf(claim).empty() || claim["status"]["phase"].text() == "Bound"; }
 std::string reclaimPolicyOf(Value volume);
 // What a claim has or else asks for, in bytes.
 double sizeOf(Value claim);

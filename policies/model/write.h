@@ -37,6 +37,8 @@ struct Exemption {
   bool covers(const User& user) const;
 };
 
+class Survey;
+
 // One request to change an object. Its Values point into a Document that the caller keeps alive.
 struct Write {
   Operation operation = Operation::create;
@@ -54,7 +56,8 @@ struct Write {
   Owners owners{};    // The object's references, with the repairs made so far.
   Owners oldOwners{};
   Origin origin = Origin::review;
-  bool holdsOnlyOwners = false;  // The rest of the object was not kept, as no policy is concerned with it.
+  bool holdsOnlyOwners = false;    // The rest of the object was not kept, as no policy is concerned with it.
+  const Survey* survey = nullptr;  // Only in an audit.
 
   // The object that the write is about: the stored one where there is no new one.
   Value subject() const { return operation == Operation::remove ? oldObject : object; }

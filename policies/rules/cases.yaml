@@ -159,3 +159,39 @@ cases:
     oldObject: {<<: *protected, metadata: {name: data, labels: {ownerguard.dev/protect: "true"}}}
     object: {<<: *protected, metadata: {name: data}}
     expect: {findings: [{rule: protection-ended, mode: warn}]}
+
+  - name: an upgrade adds the same controller again, with other flags
+    oldObject: {<<: *secret, metadata: {name: credentials, ownerReferences: [*orders]}}
+    object: {<<: *secret, metadata: {name: credentials, ownerReferences: [*orders, &blocking {<<: *orders, blockOwnerDeletion: true}]}}
+    expect: {findings: [{rule: owner-duplicate, mode: repaired}], owners: [*blocking]}
+
+  - name: an operator makes a Secret again while its owner is deleted in the foreground
+    inventory:
+      - apiVersion: example.com/v1
+        kind: Database
+        metadata:
+          name: going
+          uid: uid-going
+          deletionTimestamp: "2026-01-01T10:00:00Z"
+          finalizers: [example.com/cleanup, foregroundDeletion]
+    object: {<<: *secret, metadata: {name: credentials, ownerReferences: [{<<: *orders, name: going, uid: uid-going}]}}
+    expect: {findings: [{rule: owner-terminating, mode: warn}]}
+
+  - name: a claim has outlived its database
+    stored:
+      apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: data-orders-0}
+      spec: {volumeName: pv-1, resources: {requests: {storage: 20Gi}}}
+    expect: {findings: [{rule: volume-unused, mode: warn, message: 20Gi}]}
+
+  - name: the spec has changed, and observedGeneration never followed
+    stored:
+      apiVersion: example.com/v1
+      kind: Database
+      metadata:
+        name: stock
+        generation: 2
+        managedFields: [{manager: kubectl, operation: Update, time: "2026-01-01T10:00:00Z", fieldsV1: {"f:spec": {}}}]
+      status: {observedGeneration: 1}
+    expect: {findings: [{rule: status-generation-unobserved, mode: warn}]}

@@ -17,6 +17,7 @@ constexpr std::size_t kMostInstancesCounted = 1000;
 struct Part {
   std::string text;  // Empty where there is nothing to tell.
   bool isSure = true;
+  bool isByOperator = false;
 };
 
 Part lostClaims(const RuleInput& input) {
@@ -30,6 +31,7 @@ Part lostClaims(const RuleInput& input) {
   std::size_t count = 0;
   double bytes = 0;
   bool isSure = false;
+  bool isByOperator = false;
   for (std::size_t index = 0; index < claims.size(); ++index) {
     const Taken& claim = *claims[index];
     const Document content = claim.content();
@@ -45,6 +47,8 @@ Part lostClaims(const RuleInput& input) {
       continue;
     }
     ++count;
+    isByOperator =
+        isByOperator || std::ranges::count(claim.chain, Deletion::Via::itsOperator, &Deletion::Link::via) > 0;
     bytes += sizeOf(content.root());
     isSure = isSure || presence != Presence::unknown;
     if (names.size() < 3 && search.mayName(claim.object.ns)) {
@@ -54,7 +58,7 @@ Part lostClaims(const RuleInput& input) {
   return {count == 0 ? ""
                      : fmt::format("{} ({}{}{}), with the data", counted(count, "bound claim"), describeSize(bytes),
                                    names.empty() ? "" : ": ", names.empty() ? "" : firstOf(names, count)),
-          isSure};
+          isSure, isByOperator};
 }
 
 Part lostInstances(const RuleInput& input) {
@@ -92,7 +96,13 @@ std::optional<Fault> checkMounts(const RuleInput& input) {
       return true;
     });
   }
-  if (pods.empty()) {
+  // Its operator is clearing up after a delete that was judged when it was made.
+  const auto isGoing = [&](const Tie& tie) {
+    const ObjectAnswer owner = findOwner(tie, write.ns, input.evidence);
+    return owner.presence == Presence::absent || (owner.object && owner.object->terminating);
+  };
+  if (pods.empty() ||
+      std::ranges::any_of(input.ties.of(input.search->target().object, write.oldObject, input.evidence), isGoing)) {
     return {};
   }
   return Fault{
@@ -106,13 +116,15 @@ std::optional<Fault> check(const RuleInput& input) {
   if (!fault) {
     std::vector<std::string> texts;
     bool isSure = false;
+    std::string deleter = "Kubernetes";
     for (const Part& part : {lostInstances(input), lostClaims(input)}) {
       texts.insert(texts.end(), part.text.empty() ? 0 : 1, part.text);
       isSure = isSure || (part.isSure && !part.text.empty());
+      deleter = part.isByOperator ? "an operator" : deleter;
     }
     if (!texts.empty()) {
-      fault =
-          Fault{"with it Kubernetes deletes " + join(texts, " and "), isSure ? Severity::full : Severity::undeniable};
+      fault = Fault{"with it " + deleter + " deletes " + join(texts, " and "),
+                    isSure ? Severity::full : Severity::undeniable};
     }
   }
   if (isReleased(input.write.oldObject)) {

@@ -37,6 +37,20 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
+std::optional<Edit> dropRepeatedController(const Write& write) {
+  Owners controllers = withoutIdentical(write.owners);
+  std::erase_if(controllers, [](const OwnerReference& owner) { return !owner.isController(); });
+  if (controllers.size() < 2 || countByUid(controllers).size() > 1) {
+    return {};
+  }
+  const auto brought = std::ranges::find_if(controllers.rbegin(), controllers.rend(), [&](const OwnerReference& owner) {
+    return std::ranges::count(write.oldOwners, owner) == 0;
+  });
+  const OwnerReference kept = brought == controllers.rend() ? controllers.back() : *brought;
+  std::erase(controllers, kept);
+  return Edit{controllers};
+}
+
 const Rule kOwnerDuplicate{"owner-duplicate", "One UID appears once among the owners.", Mode::warn,
                            Trigger::ownersChanged, check};
 

@@ -31,7 +31,8 @@ std::optional<Fault> check(const RuleInput& input) {
   if (!was || is) {
     return {};
   }
-  const bool isAwaited = isAwaitingDeletion(storedObjectOf(write, write.object), input.evidence);
+  const bool isAwaited =
+      isAwaitingDeletion(storedObjectOf(write, write.object), write.object, input.ties, input.evidence);
   return Fault{fmt::format("this {} is no longer protected{}. To undo that, set {}=true", write.kind.kind,
                            isAwaited ? ". Kubernetes has been waiting to delete it, and will within seconds"
                                      : ", so Kubernetes would delete it when asked",

@@ -22,6 +22,8 @@ const std::vector<const Rule*>& builtInRules() {
       &kOwnerSelf,
       &kOwnerCycle,
       &kControllerTakeover,
+      &kOwnerTerminating,
+      &kVolumeUnused,
       &kStatusStale,
       &kStatusUnversioned,
       &kStatusGenerationRewound,
@@ -29,6 +31,7 @@ const std::vector<const Rule*>& builtInRules() {
       &kStatusConditionDuplicate,
       &kStatusFieldErased,
       &kStatusTimestampOnly,
+      &kStatusGenerationUnobserved,
       &kProtected,
       &kDeleteLosesData,
       &kProtectionEnded,
@@ -58,6 +61,10 @@ bool meetsTrigger(const Write& write, Trigger trigger) {
     case Trigger::protectLabelChanged:
       return write.object.isSet() && write.oldObject.isSet() &&
              protectLabelOf(write.object) != protectLabelOf(write.oldObject);
+    case Trigger::storedOwners:
+      return write.survey != nullptr && write.subresource.empty();
+    case Trigger::storedStatus:
+      return write.survey != nullptr && !write.subresource.empty();
     case Trigger::deletion:
       // A second DELETE changes nothing, and is how a Pod ends.
       return write.operation == Operation::remove && write.oldObject.isSet() && !write.isTerminating();

@@ -28,6 +28,9 @@ enum class Trigger {
   ownersChanged,
   statusChanged,
   protectLabelChanged,
+  // No write meets these two: they are for what only an audit can see.
+  storedOwners,
+  storedStatus,
   deletion,
 };
 inline constexpr std::size_t kTriggerCount = static_cast<std::size_t>(Trigger::deletion) + 1;
@@ -41,6 +44,7 @@ struct RuleInput {
   const Owners& addedOwners;  // Only for the trigger ownersChanged.
   StatusConditions& conditions;
   Evidence& evidence;
+  const Ties& ties;
   // Whether a policy expects the second controller to take this object from the first.
   std::function<bool(const OwnerReference&, const OwnerReference&)> isExpectedHandover;
   // Whether a label or a policy protects the write's new or old object.
@@ -65,7 +69,7 @@ struct Rule {
 
   bool isAboutStatus() const {
     return trigger == Trigger::staleStatus || trigger == Trigger::unversionedStatus ||
-           trigger == Trigger::statusChanged;
+           trigger == Trigger::statusChanged || trigger == Trigger::storedStatus;
   }
 };
 
@@ -78,6 +82,8 @@ extern const Rule kOwnerDuplicate;
 extern const Rule kOwnerSelf;
 extern const Rule kOwnerCycle;
 extern const Rule kControllerTakeover;
+extern const Rule kOwnerTerminating;
+extern const Rule kVolumeUnused;
 extern const Rule kStatusStale;
 extern const Rule kStatusUnversioned;
 extern const Rule kStatusGenerationRewound;
@@ -85,12 +91,16 @@ extern const Rule kStatusConditionRewound;
 extern const Rule kStatusConditionDuplicate;
 extern const Rule kStatusFieldErased;
 extern const Rule kStatusTimestampOnly;
+extern const Rule kStatusGenerationUnobserved;
 extern const Rule kProtected;
 extern const Rule kDeleteLosesData;
 extern const Rule kProtectionEnded;
 
 // The repair for owner-missing: the new references that a fresh read finds dead. Nothing where there are none.
 std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence);
+
+// The repair for owner-duplicate: where one UID is the controller twice, all but the reference that the write brings.
+std::optional<Edit> dropRepeatedController(const Write& write);
 
 // What `protected` lists on every DELETE, beside the claims.
 std::vector<ListQuery> firstListsOfProtection();

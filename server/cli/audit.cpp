@@ -1,6 +1,9 @@
 #include "server/offline/audit.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <ctime>
 
 #include "base/text.h"
 #include "server/cli/commands.h"
@@ -10,21 +13,18 @@
 namespace ownerguard {
 namespace {
 
-// For each fix: "planned", "applied", or why it failed.
-using Outcomes = std::vector<std::string>;
+// In Unix seconds. A dump shows the cluster as it was when the file was written.
+std::int64_t timeOf(const std::string& dump) {
+  struct stat file{};
+  return dump != "-" && stat(dump.c_str(), &file) == 0 ? file.st_mtime : std::time(nullptr);
+}
 
-void printText(const AuditFlags& flags, const Audit& audit, const Outcomes& outcomes,
-               const std::vector<Unchecked>& unchecked) {
+void printText(const AuditFlags& flags, const Audit& audit, const std::vector<Unchecked>& unchecked) {
   for (const Reported& reported : audit.findings) {
     printFinding(std::cout, reported);
   }
-  for (std::size_t index = 0; index < audit.fixes.size(); ++index) {
-    const Audit::Fix& fix = audit.fixes[index];
-    std::cout << fmt::format("fix for {}: {}\n", fix.subject.locate(), outcomes[index]);
-    for (const std::string& step : fix.steps) {
-      std::cout << "    " << printable(step, 2048) << '\n';
-    }
-    printDiff(std::cout, fix.before, fix.after);
+  for (const Fix& fix : audit.fixes) {
+    fix.print(std::cout);
   }
   printUnchecked(std::cout, unchecked);
   std::cout << fmt::format("Audited {} ({} more are exempt): {}. {} unchecked.\n", counted(audit.judged, "object"),
@@ -35,13 +35,12 @@ void printText(const AuditFlags& flags, const Audit& audit, const Outcomes& outc
   }
 }
 
-void printJson(const Audit& audit, const Outcomes& outcomes, const std::vector<Unchecked>& unchecked) {
+void printJson(const Audit& audit, const std::vector<Unchecked>& unchecked) {
   JsonReport report(std::cout);
   report.findings(audit.findings);
   report.list("fixes");
-  for (std::size_t index = 0; index < audit.fixes.size(); ++index) {
-    const Audit::Fix& fix = audit.fixes[index];
-    report.item(fix.subject.json({{"steps", fix.steps}, {"ownerReferences", fix.after}, {"outcome", outcomes[index]}}));
+  for (const Fix& fix : audit.fixes) {
+    report.item(fix.json());
   }
   report.finish(unchecked);
 }
@@ -55,32 +54,28 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   Audit audit(*rulebook, cluster.get(), {flags.cluster.ns, flags.fix, flags.removeLastDeadOwner});
   const auto add = [&](const Manifest& manifest) { audit.add(manifest); };
   std::vector<Unchecked> unchecked;
+  audit.survey.time = timeOf("-");
   if (cluster) {
     cluster->sweep(cluster->resources(unchecked),
                    {flags.cluster.ns, std::bind_front(&Audit::needsWholeObjects, &audit), Progress()}, add, unchecked);
   }
   for (const std::string& dump : flags.dumps) {
-    // Most likely the command that was to make the dump failed.
-    if (!readManifests(dump, add)) {
-      throw InputError((dump == "-" ? "<stdin>" : dump) + ":1: the dump is empty");
-    }
+    audit.survey.time = timeOf(dump);
+    readDump(dump, add);
   }
-  audit.judgeOwners();
+  audit.judgeOwners(unchecked);
   std::ranges::copy(audit.unchecked, std::back_inserter(unchecked));
 
-  Outcomes outcomes(audit.fixes.size(), "planned");
-  bool failed = false;
-  for (std::size_t index = 0; flags.yes && index < outcomes.size(); ++index) {
-    const std::string failure = audit.apply(audit.fixes[index]);
-    outcomes[index] = failure.empty() ? "applied" : "failed: " + failure;
-    failed = failed || !failure.empty();
+  if (flags.yes) {
+    std::ranges::for_each(audit.fixes, std::bind_front(&Audit::apply, &audit));
   }
   if (flags.output == "json") {
-    printJson(audit, outcomes, unchecked);
+    printJson(audit, unchecked);
   } else {
-    printText(flags, audit, outcomes, unchecked);
+    printText(flags, audit, unchecked);
   }
-  return failed ? 2 : exitCodeAfter(cluster.get(), exitCodeFor(audit.findings));
+  return std::ranges::any_of(audit.fixes, &Fix::hasFailed) ? 2
+                                                           : exitCodeAfter(cluster.get(), exitCodeFor(audit.findings));
 }
 
 }  // namespace ownerguard

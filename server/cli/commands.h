@@ -114,6 +114,23 @@ struct ExposureFlags {
 };
 int exposure(const ExposureFlags& flags, const SettingsFlags& settings);
 
+struct LearnFlags {
+  std::vector<std::string> dumps{};
+  ClusterFlags cluster{};
+};
+
+int learn(const LearnFlags& flags);
+
+struct RelinkFlags {
+  std::string backup{};
+  std::vector<std::string> dumps{};
+  ClusterFlags cluster{};
+  bool yes = false;
+  std::string output = "text";
+};
+
+int relink(const RelinkFlags& flags, const SettingsFlags& settings);
+
 int explain(const std::string& name, const SettingsFlags& settings);
 
 // Runs a parser on a flag's value, and names the flag in its error.

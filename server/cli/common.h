@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "base/input_error.h"
 #include "base/text.h"
 #include "base/time.h"
 #include "server/offline/live_cluster.h"
@@ -22,6 +23,13 @@ inline void printPolicyWarnings(const Rulebook& rulebook, LiveCluster* cluster =
 
 inline std::string namespaceFor(const ClusterFlags& flags, const LiveCluster* cluster) {
   return !flags.ns.empty() ? flags.ns : cluster != nullptr ? cluster->defaultNamespace() : "default";
+}
+
+inline void readDump(const std::string& path, const ManifestVisitor& visit) {
+  // Most likely the command that was to make the dump failed.
+  if (!readManifests(path, visit)) {
+    throw InputError((path == "-" ? "<stdin>" : path) + ":1: the dump is empty");
+  }
 }
 
 // A result that an outage has left incomplete is no success.

@@ -55,7 +55,8 @@ bool printExample(const std::string& name, const TestCase& test, const std::vect
   const Submission& submission = test.submission;
   std::cout << "\nExample: " << printable(test.name, 400) << '\n';
   printObject(submission.object ? "Stored" : "Deleted", submission.old);
-  printObject(submission.subresource.empty() ? "Written" : "Written to /status", submission.object);
+  const char* const written = submission.subresource.empty() ? "Written" : "Written to /status";
+  printObject(test.isAudit ? "Found by audit" : written, submission.object);
   std::cout << "\nThe finding, and its fix:\n";
   for (const Finding& finding : result.verdict.findings) {
     if (finding.rule == name) {
@@ -66,6 +67,29 @@ bool printExample(const std::string& name, const TestCase& test, const std::vect
     printDiff(std::cout, result.write.owners, *result.verdict.repairedOwners);
   }
   return true;
+}
+
+// Returns whether the policy has a `belongsTo`.
+bool printBelongings(const std::string& name, const Rulebook& rulebook) {
+  std::string lines;
+  for (const Policy& policy : rulebook.policies()) {
+    for (const PolicyRule& rule : policy.rules) {
+      if (const auto& belonging = rule.clause->belonging; belonging && policy.name == name) {
+        std::vector<std::string> kinds;
+        std::ranges::transform(rule.match.kinds, std::back_inserter(kinds),
+                               [](const Match::Kind& kind) { return kind.name.kind; });
+        const auto& tests = belonging->deletedWith;
+        lines += fmt::format(
+            "    A {} belongs to the {} that its label {} names{}.\n", join(kinds, " or "), belonging->owner.kind,
+            belonging->label,
+            !tests           ? ""
+            : tests->empty() ? ", and the operator deletes it with that"
+                             : ", and the operator deletes it with that depending on " + tests->front().path().text());
+      }
+    }
+  }
+  std::cout << (lines.empty() ? "" : "\nFor what it matches:\n") << lines;
+  return !lines.empty();
 }
 
 // A policy that lowers rules has no finding to show. Returns false for any other.
@@ -106,6 +130,7 @@ int explain(const std::string& name, const SettingsFlags& settings) {
                                                            "exactly. It holds only while ownerguard answers.");
     }
   }
+  const bool hasBelongings = printBelongings(name, *rulebook);
   std::vector<Source> sources = files.policyFiles();
   std::ranges::move(exampleSources(), std::back_inserter(sources));
   const std::vector<Policy> policies = combine(files.sources);
@@ -116,7 +141,7 @@ int explain(const std::string& name, const SettingsFlags& settings) {
       }
     }
   }
-  if (printLowering(name, *rulebook)) {
+  if (printLowering(name, *rulebook) || hasBelongings) {
     return 0;
   }
   std::cout << "\nThere is no example: put a Test with a failing case beside the policy.\n";

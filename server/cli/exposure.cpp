@@ -16,9 +16,7 @@ int exposure(const ExposureFlags& flags, const SettingsFlags& settings) {
   printPolicyWarnings(*rulebook, cluster.get());
   Inventory dumped(Inventory::Coverage::seenKinds);
   for (const std::string& dump : flags.dumps) {
-    if (!readManifests(dump, [&](const Manifest& manifest) { dumped.add(manifest, true); })) {
-      throw InputError((dump == "-" ? "<stdin>" : dump) + ":1: the dump is empty");
-    }
+    readDump(dump, [&](const Manifest& manifest) { dumped.add(manifest, true); });
   }
 
   ExposureFinder finder(*rulebook, cluster ? static_cast<Lookup&>(*cluster) : dumped);

@@ -219,6 +219,26 @@ CLI::App& addExposure(CLI::App& app, ExposureFlags& flags) {
   return command;
 }
 
+CLI::App& addLearn(CLI::App& app, LearnFlags& flags) {
+  CLI::App& command =
+      *app.add_subcommand("learn", "Print policies for the operators of a healthy cluster that have no pack");
+  addCluster(command, flags.cluster);
+  addDumps(command, flags.dumps);
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "Only this namespace");
+  return command;
+}
+
+CLI::App& addRelink(CLI::App& app, RelinkFlags& flags) {
+  CLI::App& command = *app.add_subcommand("relink", "Give restored objects the owners that they had in a backup");
+  addOption(command, "--from", flags.backup, "BACKUP", "A dump, or an unpacked Velero backup")->required();
+  addCluster(command, flags.cluster);
+  addDumps(command, flags.dumps);
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "Only this namespace");
+  command.add_flag("--yes", flags.yes, "Apply the plan")->excludes("--filename");
+  addOutput(command, flags.output, {"text", "json"});
+  return command;
+}
+
 CLI::App& addExplain(CLI::App& app, std::string& name) {
   CLI::App& command = *app.add_subcommand("explain", "List the rules and policies, or describe one");
   command.add_option("RULE", name, "A rule's or policy's name");
@@ -247,6 +267,8 @@ int run(int argc, char** argv) {
   AuditFlags auditFlags;
   ImpactFlags impactFlags;
   ExposureFlags exposureFlags;
+  LearnFlags learnFlags;
+  RelinkFlags relinkFlags;
   SelfCheckFlags selfCheckFlags;
   CertsFlags certsFlags;
   std::string ruleName;
@@ -259,6 +281,7 @@ int run(int argc, char** argv) {
 
       {&addImpact(app, impactFlags), [&] { return impact(impactFlags, settings); }},
       {&addExposure(app, exposureFlags), [&] { return exposure(exposureFlags, settings); }},
+      {&addRelink(app, relinkFlags), [&] { return relink(relinkFlags, settings); }},
       {&addExplain(app, ruleName), [&] { return explain(ruleName, settings); }},
   };
   for (const auto& [command, action] : commands) {
@@ -267,6 +290,7 @@ int run(int argc, char** argv) {
   CLI::App& certs = *app.add_subcommand("certs", "Generate or inspect serving certificates")->require_subcommand(1);
   commands.insert(commands.end(),
                   {
+                      {&addLearn(app, learnFlags), [&] { return learn(learnFlags); }},
                       {&addSelfCheck(app, selfCheckFlags), [&] { return selfCheck(selfCheckFlags); }},
                       {&addGenerate(certs, certsFlags), [&] { return generateCertificates(certsFlags); }},
                       {&addInspect(certs, certsFlags), [&] { return inspectCertificates(certsFlags); }},

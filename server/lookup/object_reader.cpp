@@ -1,8 +1,9 @@
 #include "server/lookup/object_reader.h"
 
+#include <boost/scope/scope_exit.hpp>
+
 #include <algorithm>
 #include <map>
-#include <boost/scope/scope_exit.hpp>
 
 namespace ownerguard {
 namespace {
@@ -107,6 +108,7 @@ std::string ObjectRead::listPath() const {
 
 std::shared_ptr<const StoredObject> storedObjectOf(const ApiResource& resource, Value item, bool whole) {
   StoredObject object = readStoredObject(resource.apiVersion, resource.kind, item);
+  object.labels = item["metadata"]["labels"].json();
   object.content = whole ? Document::parse(item.json()) : Document();
   return std::make_shared<const StoredObject>(std::move(object));
 }
@@ -120,7 +122,8 @@ void ObjectReader::readCached(ObjectReads& reads, const Window& window) {
   };
   askForEach(api_, window, reads, request, [](const ObjectRead& read, const ApiResponse& response) {
     const Value item = wantedItem(read, response);
-    const bool isExpected = item.isSet() && (read.query->uid.empty() || item["metadata"]["uid"].text() == read.query->uid);
+    const bool isExpected =
+        item.isSet() && (read.query->uid.empty() || item["metadata"]["uid"].text() == read.query->uid);
     if (isExpected) {
       *read.answer = present(read, item);
     }

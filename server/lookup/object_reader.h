@@ -1,12 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <vector>
 
 #include "policies/model/lookup.h"
 #include "server/kube/discovery.h"
-#include <atomic>
 
 namespace ownerguard {
 

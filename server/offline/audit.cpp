@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "policies/model/volumes.h"
 #include "server/offline/dry_run.h"
 
 namespace ownerguard {
@@ -19,7 +20,7 @@ Audit::Audit(const Rulebook& rulebook, LiveCluster* cluster, Options options)
     : rulebook_(rulebook),
       cluster_(cluster),
       options_(std::move(options)),
-      inventory_(Inventory::Coverage::seenKinds, cluster),
+      inventory_(options_.coverage, cluster),
       planner_(rulebook, cluster != nullptr ? static_cast<Lookup&>(*cluster) : inventory_,
                options_.removeLastDeadOwner) {}
 
@@ -27,6 +28,7 @@ Write Audit::storedWrite(const Manifest& manifest, std::string ns) {
   Write write = writeOf(manifest, std::move(ns), inventory_);
   write.operation = Operation::update;
   write.origin = Origin::storage;
+  write.survey = &survey;
   return write;
 }
 
@@ -40,9 +42,12 @@ bool Audit::needsWholeObjects(const ApiResource& resource) const {
   const auto readsStatus = [](const BoundRule& bound) {
     return bound.rule->clause->need.on == Need::Write::statusChanges;
   };
+  if (rulebook_.isOn(kVolumeUnused) && (write.isVolumeClaim() || Survey::readsSpecOf(write.kind))) {
+    return true;
+  }
   return (resource.answer.hasStatusSubresource || write.mayWriteStatus()) &&
          rulebook_.settings().scope.contains(write) &&
-         (rulebook_.isOn(kStatusConditionDuplicate) ||
+         (rulebook_.isOn(kStatusConditionDuplicate) || rulebook_.isOn(kStatusGenerationUnobserved) ||
           std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), readsStatus));
 }
 
@@ -52,6 +57,7 @@ void Audit::add(const Manifest& manifest) {
     return;
   }
   Write write = storedWrite(manifest, entry->object.ns);
+  survey.note(write.kind, write.ns, write.object);
   if (!rulebook_.settings().scope.contains(write)) {
     ++exempt;
     return;
@@ -59,17 +65,23 @@ void Audit::add(const Manifest& manifest) {
   ++judged;
   const bool concernsPolicy = std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), [&](const BoundRule& bound) {
     const Clause& clause = *bound.rule->clause;
-    return !bound.policy->isAboutStatus && bound.rule->match.selector.selects(write.object) &&
+    const Match& match = bound.rule->match;
+    // A sweep may have brought no more than the metadata.
+    return !bound.policy->isAboutStatus && match.selector.selects(write.object) &&
            (clause.need.isMetBy(write.owners) || (options_.planFixes && clause.need.isMetBy({})) ||
-            (!clause.modeChanges.empty() && !write.owners.empty()));
+            (!clause.modeChanges.empty() && !write.owners.empty())) &&
+           (match.mayMatch(write, write.object) || (cluster_ != nullptr && !match.readsOnlyMetadata()));
   });
-  if (concernsPolicy && cluster_ == nullptr) {
+  const bool mayBeUnused =
+      write.isVolumeClaim() && write.owners.empty() && isBound(write.object) && rulebook_.isOn(kVolumeUnused);
+  hasOwnerlessClaim_ = hasOwnerlessClaim_ || mayBeUnused;
+  if ((concernsPolicy && cluster_ == nullptr) || mayBeUnused) {
     entry->json = manifest.object.json();
   }
   if (files_.empty() || files_.back() != manifest.file) {
     files_.push_back(manifest.file);
   }
-  if (concernsPolicy || !write.owners.empty()) {
+  if (concernsPolicy || mayBeUnused || !write.owners.empty()) {
     pending_.push_back({entry, files_.size() - 1, manifest.line, concernsPolicy});
   }
   const auto readsNamespace = [](const BoundRule& bound) {
@@ -87,7 +99,18 @@ void Audit::judgeStatus(const Manifest& manifest, Write write) {
   record(Subject::of(write, manifest.file, manifest.line), judge(rulebook_, Phase::validating, write, inventory_));
 }
 
-void Audit::judgeOwners() {
+void Audit::judgeOwners(const std::vector<Unchecked>& unlisted) {
+  const auto isPod = [](const Inventory::Entry& entry) { return entry.object.self.is(kPodKind); };
+  const auto hidesUsers = [](const Unchecked& kind) {
+    return kind.what == "v1 Pod" || kind.what == "apps/v1 StatefulSet";
+  };
+  survey.knowsEveryPod = cluster_ != nullptr ? std::ranges::none_of(unlisted, hidesUsers)
+                                             : options_.coverage == Inventory::Coverage::complete ||
+                                                   std::ranges::any_of(inventory_.entries(), isPod);
+  if (hasOwnerlessClaim_ && !survey.knowsEveryPod) {
+    unchecked.insert({"whether claims with no owner are in use",
+                      cluster_ != nullptr ? "Pods or StatefulSets could not be listed" : "no Pod was given"});
+  }
   for (auto& [manifest, write] : std::exchange(awaitingNamespaces_, {})) {
     judgeStatus(manifest, std::move(write));
   }
@@ -150,10 +173,11 @@ void Audit::record(const Subject& subject, Verdict verdict) {
   }
 }
 
-std::string Audit::apply(const Fix& fix) {
-  const ApiResponse response = cluster_->setOwners(storedWrite(fix.subject, fix.object), fix.after);
+void Audit::apply(Fix& fix) {
+  const ApiResponse response = cluster_->setOwners(fix.subject, fix.object.root(), fix.after);
+  fix.setOutcome(response.failure);
   if (!response.ok()) {
-    return response.failure;
+    return;
   }
   const Verdict after = judgeStored(storedWrite(fix.subject, response.body), *cluster_);
   for (Reported& reported : findings) {
@@ -161,7 +185,6 @@ std::string Audit::apply(const Fix& fix) {
       reported.finding.repaired = std::ranges::count(after.findings, reported.finding.rule, &Finding::rule) == 0;
     }
   }
-  return "";
 }
 
 }  // namespace ownerguard

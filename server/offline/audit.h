@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "policies/engine.h"
+#include "policies/model/survey.h"
 #include "server/offline/fix.h"
 #include "server/offline/inventory.h"
 #include "server/offline/live_cluster.h"
@@ -15,18 +16,11 @@ namespace ownerguard {
 // Finds stored faults, by judging each object as if one write had brought all of it.
 class Audit {
  public:
-  struct Fix {
-    Subject subject;
-    Owners before;
-    Owners after;
-    std::vector<std::string> steps;
-    Document object;  // As it was read for the plan.
-  };
-
   struct Options {
     std::string ns{};  // Empty for all.
     bool planFixes = false;
     bool removeLastDeadOwner = false;
+    Inventory::Coverage coverage = Inventory::Coverage::seenKinds;
   };
 
   // `cluster` is null for a dump. Both must outlive this.
@@ -36,16 +30,18 @@ class Audit {
   bool needsWholeObjects(const ApiResource& resource) const;
   // Judges the status at once, and keeps only what judging the owners needs.
   void add(const Manifest& manifest);
-  void judgeOwners();
+  // `unlisted` is what a sweep could not read.
+  void judgeOwners(const std::vector<Unchecked>& unlisted);
 
-  // Patches the object and judges it again. Returns why it failed, or "".
-  std::string apply(const Fix& fix);
+  // Patches the object and judges it again. It sets the outcome.
+  void apply(Fix& fix);
 
   std::vector<Reported> findings;
   std::vector<Fix> fixes;
   std::set<Unchecked> unchecked;
   std::size_t judged = 0;
   std::size_t exempt = 0;
+  Survey survey;
 
  private:
   struct Pending {
@@ -69,6 +65,7 @@ class Audit {
   FixPlanner planner_;
   std::vector<std::string> files_;
   std::vector<Pending> pending_;
+  bool hasOwnerlessClaim_ = false;
   std::vector<std::pair<Manifest, Write>> awaitingNamespaces_;  // A dump may hold those last.
 };
 

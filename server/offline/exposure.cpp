@@ -28,7 +28,7 @@ Exposure ExposureFinder::statusOf(const StoredObject& object, Value content) {
   if (!object.terminating) {
     std::ranges::transform(protectorsOf(rulebook_, object, content, evidence_),
                            std::back_inserter(exposure.protectedBy), &Protector::name);
-    exposure.isHeld = hasBackstop(object, content) && isAwaitingDeletion(object, evidence_);
+    exposure.isHeld = hasBackstop(object, content) && isAwaitingDeletion(object, content, rulebook_.ties(), evidence_);
   }
   return exposure;
 }
@@ -58,7 +58,7 @@ bool ExposureFinder::isRefused(const StoredObject& root, Cascade cascade) {
 }
 
 void ExposureFinder::findThreats(const StoredObject& object, Value content, Exposure& exposure) {
-  std::vector<StoredObject> roots = findAllAbove(object, content, evidence_);
+  std::vector<StoredObject> roots = findAllAbove(object, content, rulebook_.ties(), evidence_);
   // A volume goes with its claim, and it is too late by then to refuse its own DELETE.
   const bool hasClaim = object.self.is(kVolumeKind) && !roots.empty() && roots.front().self.is(kClaimKind) &&
                         reclaimPolicyOf(content) != "Retain";
@@ -71,7 +71,7 @@ void ExposureFinder::findThreats(const StoredObject& object, Value content, Expo
 
   for (const StoredObject& root : roots) {
     for (const Cascade cascade : {Cascade::background, Cascade::foreground}) {
-      Deletion deletion(evidence_, root, cascade);
+      Deletion deletion(evidence_, root, {cascade, &rulebook_.ties()});
       const std::vector<Deletion::Id> ids = deletion.addAll(all);
       const auto goes = [&](std::size_t position) { return !deletion.chainTo(ids[position]).empty(); };
       const bool takesClaim = claim && goes(1);
@@ -124,7 +124,7 @@ std::vector<Exposure> ExposureFinder::ofAll(const std::string& ns, bool onlyHeld
   for (const auto& [object, json] : listed) {
     const Document content = Document::parse(json);
     Exposure exposure = statusOf(object, content.root());
-    if (exposure.isHeld || (!onlyHeld && object.self.is(kClaimKind) && !volumeOf(content.root()).empty())) {
+    if (exposure.isHeld || (!onlyHeld && object.self.is(kClaimKind) && isBound(content.root()))) {
       findThreats(object, content.root(), exposure);
       exposures.emplace(subjectOf(object), std::move(exposure));
     }

@@ -1,7 +1,9 @@
 #include "server/offline/fix.h"
 
 #include <algorithm>
+#include <ostream>
 
+#include "base/text.h"
 #include "policies/graph/ancestors.h"
 
 namespace ownerguard {
@@ -37,10 +39,23 @@ void drop(const Rule& rule, const Edit& edit, Write& stored, Evidence& evidence,
 
 }  // namespace
 
-std::vector<ObjectAnswer> FixPlanner::find(const std::vector<ObjectQuery>& queries) {
+void Fix::print(std::ostream& out) const {
+  out << "fix for " << subject.locate() << ": " << printable(outcome, 2048) << '\n';
+  for (const std::string& step : steps) {
+    out << "    " << printable(step, 2048) << '\n';
+  }
+  printDiff(out, before, after);
+}
+
+void PlannedCluster::note(const Write& stored, const Owners& planned) {
+  if (Owners added = difference(planned, stored.owners); !added.empty()) {
+    addedByUid_.emplace(stored.uid(), std::move(added));
+  }
+}
+
+std::vector<ObjectAnswer> PlannedCluster::find(const std::vector<ObjectQuery>& queries) {
   std::vector<ObjectAnswer> answers = lookup_.find(queries);
   for (ObjectAnswer& answer : answers) {
-    // Owners that a plan drops stay, as its patch may fail.
     if (const auto added = answer.object ? addedByUid_.find(answer.object->self.uid) : addedByUid_.end();
         added != addedByUid_.end()) {
       auto planned = std::make_shared<StoredObject>(*answer.object);
@@ -53,14 +68,12 @@ std::vector<ObjectAnswer> FixPlanner::find(const std::vector<ObjectQuery>& queri
 
 FixPlan FixPlanner::plan(const Write& stored) {
   FixPlan result = planAlone(stored);
-  if (Owners added = difference(result.owners, stored.owners); !added.empty()) {
-    addedByUid_.emplace(stored.uid(), std::move(added));
-  }
+  cluster_.note(stored, result.owners);
   return result;
 }
 
 FixPlan FixPlanner::planAlone(Write stored) {
-  Evidence evidence(*this);
+  Evidence evidence(cluster_);
   std::vector<std::string> steps;
   if (stored.object["metadata"]["deletionTimestamp"].isSet() || rulebook_.settings().observe) {
     return {stored.owners, steps};
@@ -77,7 +90,7 @@ FixPlan FixPlanner::planAlone(Write stored) {
   if (dead.drop.size() < stored.owners.size() || removeLastDeadOwner_) {
     drop(kOwnerMissing, dead, stored, evidence, steps);
   }
-  const Verdict verdict = judge(rulebook_, Phase::mutating, stored, *this);
+  const Verdict verdict = judge(rulebook_, Phase::mutating, stored, cluster_);
   // A policy may forbid the very reference that is dead, and that one must still not go unasked.
   const bool keepsLastDead = !removeLastDeadOwner_ && !dead.drop.empty() && dead.drop == stored.owners;
   if (!verdict.repairedOwners || (keepsLastDead && difference(dead.drop, *verdict.repairedOwners) == dead.drop)) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "policies/engine.h"
+#include "server/offline/report.h"
 
 namespace ownerguard {
 
@@ -13,19 +14,29 @@ struct FixPlan {
   std::vector<std::string> steps;
 };
 
-// Plans the references that stored objects should have. No step leaves one collectable, and its last dead reference
-// only goes if that is asked for: the garbage collector was meant to delete such an object.
-//
-// Each plan sees the owners that earlier ones add, so that two fixes do not close a cycle between them.
-class FixPlanner : private Lookup {
+// A plan for one object.
+struct Fix {
+  Subject subject;
+  Owners before;
+  Owners after;
+  std::vector<std::string> steps;
+  Document object;                  // As it was read for the plan.
+  std::string outcome = "planned";  // Or "applied", or "failed: " and why.
+
+  // `failure` is empty where the patch was stored.
+  void setOutcome(const std::string& failure) { outcome = failure.empty() ? "applied" : "failed: " + failure; }
+  bool hasFailed() const { return outcome.starts_with("failed"); }
+  void print(std::ostream& out) const;
+  Json json() const { return subject.json({{"steps", steps}, {"ownerReferences", after}, {"outcome", outcome}}); }
+};
+
+// A cluster with the owners that earlier plans add, so that two plans do not close a cycle between them.
+class PlannedCluster : public Lookup {
  public:
-  FixPlanner(const Rulebook& rulebook, Lookup& lookup, bool removeLastDeadOwner)
-      : rulebook_(rulebook), lookup_(lookup), removeLastDeadOwner_(removeLastDeadOwner) {}
+  explicit PlannedCluster(Lookup& lookup) : lookup_(lookup) {}
 
-  FixPlan plan(const Write& stored);
-
- private:
-  FixPlan planAlone(Write stored);
+  // Owners that a plan drops stay, as its patch may fail.
+  void note(const Write& stored, const Owners& planned);
 
   KindAnswer kind(const KindQuery& query) override { return lookup_.kind(query); }
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override;
@@ -34,10 +45,26 @@ class FixPlanner : private Lookup {
   }
   ObjectAnswer permissionToDelete(const Write& write) override { return lookup_.permissionToDelete(write); }
 
-  const Rulebook& rulebook_;
+ private:
   Lookup& lookup_;
-  bool removeLastDeadOwner_;
   std::map<std::string, Owners, std::less<>> addedByUid_;
+};
+
+// Plans the references that stored objects should have. No step leaves one collectable, and its last dead reference
+// only goes if that is asked for: the garbage collector was meant to delete such an object.
+class FixPlanner {
+ public:
+  FixPlanner(const Rulebook& rulebook, Lookup& lookup, bool removeLastDeadOwner)
+      : rulebook_(rulebook), cluster_(lookup), removeLastDeadOwner_(removeLastDeadOwner) {}
+
+  FixPlan plan(const Write& stored);
+
+ private:
+  FixPlan planAlone(Write stored);
+
+  const Rulebook& rulebook_;
+  PlannedCluster cluster_;
+  bool removeLastDeadOwner_;
 };
 
 }  // namespace ownerguard

@@ -15,11 +15,22 @@ namespace {
 using Entry = Inventory::Entry;
 using Entries = std::vector<const Entry*>;
 
+using Via = Deletion::Via;
+
+constexpr std::array kEveryWay{Via::containment, Via::itsOperator, Via::reference};
+
 // What lies directly below each object.
 class Descendants {
  public:
-  explicit Descendants(const Inventory& inventory) {
+  Descendants(const Inventory& inventory, const Ties& ties, Evidence& evidence) {
     for (const Entry& entry : inventory.entries()) {
+      const Document content = entry.json.empty() ? Document() : Document::parse(entry.json);
+      for (const Tie& tie : ties.of(entry.object, content.root(), evidence)) {
+        const auto owner = tie.rule->deletedWith ? findOwner(tie, entry.object.ns, evidence).object : nullptr;
+        if (owner && tie.rule->deletesWith(owner->content.root())) {
+          byTie_[{owner->self.groupKind(), owner->ns, owner->self.name}].push_back(&entry);
+        }
+      }
       for (const OwnerReference& owner : entry.object.owners) {
         byOwner_[owner.uid].push_back(&entry);
       }
@@ -28,8 +39,14 @@ class Descendants {
     }
   }
 
-  const Entries& dependentsOf(const Entry& entry) { return byOwner_[entry.object.self.uid]; }
+  const Entries& of(const Entry& entry, Via via) {
+    const OwnerReference& self = entry.object.self;
+    return via == Via::containment ? contentsOf(entry)
+           : via == Via::reference ? byOwner_[self.uid]
+                                   : byTie_[{self.groupKind(), entry.object.ns, self.name}];
+  }
 
+ private:
   const Entries& contentsOf(const Entry& entry) {
     static const Entries kNone;
     const OwnerReference& self = entry.object.self;
@@ -41,7 +58,7 @@ class Descendants {
     return self.is(kNamespaceKind) ? byNamespace_[self.name] : kNone;
   }
 
- private:
+  std::map<std::tuple<GroupKind, std::string, std::string>, Entries> byTie_;
   std::unordered_map<std::string_view, Entries> byOwner_;  // By its UID.
   std::unordered_map<std::string_view, Entries> byNamespace_;
   std::map<GroupKind, Entries> byKind_;
@@ -62,17 +79,18 @@ std::unordered_map<const Entry*, Deletion::Id> addAllBelow(const Entry& root, De
   while (!pending.empty()) {
     const Entry* const entry = pending.back();
     pending.pop_back();
-    std::ranges::for_each(descendants.contentsOf(*entry), add);
-    std::ranges::for_each(descendants.dependentsOf(*entry), add);
+    for (const Via via : kEveryWay) {
+      std::ranges::for_each(descendants.of(*entry, via), add);
+    }
   }
   return ids;
 }
 
 // Those that are deleted come first, so each hangs under the surest way to it.
-std::vector<Impact::Node> findNodes(const Entry& root, Cascade cascade, Inventory& inventory) {
+std::vector<Impact::Node> findNodes(const Entry& root, Cascade cascade, const Ties& ties, Inventory& inventory) {
   Evidence evidence(inventory);
-  Deletion deletion(evidence, root.object, cascade);
-  Descendants descendants(inventory);
+  Deletion deletion(evidence, root.object, {cascade, &ties});
+  Descendants descendants(inventory, ties, evidence);
   auto unlisted = addAllBelow(root, descendants, deletion);
   unlisted.erase(&root);
   std::vector<Impact::Node> nodes{{&root, 0, Fate::deleted, ""}};
@@ -80,13 +98,14 @@ std::vector<Impact::Node> findNodes(const Entry& root, Cascade cascade, Inventor
     // Not a range loop: this appends as it goes.
     for (std::size_t index = 0; index != nodes.size() && nodes[index].fate != Fate::survives; ++index) {
       const Entry& parent = *nodes[index].entry;
-      for (const bool isContained : {true, false}) {
-        for (const Entry* const entry :
-             isContained ? descendants.contentsOf(parent) : descendants.dependentsOf(parent)) {
+      for (const Via via : kEveryWay) {
+        for (const Entry* const entry : descendants.of(parent, via)) {
           if (const auto found = unlisted.find(entry);
               found != unlisted.end() && deletion.fateOf(found->second) == fate) {
-            nodes.push_back({entry, index, fate, isContained ? "contained" : deletion.outlookOf(found->second).reason,
-                             isContained});
+            const std::string reason = via == Via::reference     ? deletion.outlookOf(found->second).reason
+                                       : via == Via::containment ? "contained"
+                                                                 : "deleted by its operator";
+            nodes.push_back({entry, index, fate, reason, via});
             unlisted.erase(found);
           }
         }
@@ -122,6 +141,7 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
 
 bool ImpactInventory::readsWhole(const GroupKind& kind) const {
   return kind == kVolumeKind || kind == kClaimKind || kind == kDefinitionKind || kind == kPodKind ||
+         rulebook_.ties().readsWhole(kind) ||
          std::ranges::any_of(rulebook_.protectRules(), [&](const BoundRule& bound) {
            return bound.rule->match.hasKind(kind) && !bound.rule->match.when.empty();
          });
@@ -133,8 +153,9 @@ void ImpactInventory::add(const Manifest& manifest) {
                               std::ranges::any_of(rulebook_.protectRules(), [&](const BoundRule& bound) {
                                 return bound.rule->match.hasKind(kind);
                               });
-  const Entry* const entry =
-      objects.add(manifest, mayBeProtected || kind == kNamespaceKind || (kind != kPodKind && readsWhole(kind)));
+  const Entry* const entry = objects.add(manifest, mayBeProtected || kind == kNamespaceKind ||
+                                                       rulebook_.ties().concerns(kind, manifest.object) ||
+                                                       (kind != kPodKind && readsWhole(kind)));
   if (entry != nullptr && kind == kPodKind) {
     for (const auto& [usedKind, name] : usedBy(manifest.object)) {
       users_[{entry->object.ns, usedKind, name}].push_back(entry);
@@ -143,7 +164,7 @@ void ImpactInventory::add(const Manifest& manifest) {
 }
 
 Impact ImpactInventory::impactOf(const Entry& root, Cascade cascade) {
-  Impact impact{findNodes(root, cascade, objects)};
+  Impact impact{findNodes(root, cascade, rulebook_.ties(), objects)};
   impact.volumes = findVolumes(impact.nodes, objects);
   Evidence evidence(objects);
   const auto protectorsOfEntry = [&](const Entry* entry) {

@@ -23,7 +23,7 @@ struct Impact {
     std::size_t parent;  // A position in `nodes`. The first node is its own parent.
     Fate fate;
     std::string reason;
-    bool isContained = false;  // Its parent is its Namespace or its CRD.
+    Deletion::Via via = Deletion::Via::reference;  // From its parent.
     std::vector<std::string> protectedBy{};
     std::vector<std::string> usedBy{};  // Pods that survive.
   };

@@ -30,6 +30,9 @@ std::vector<std::vector<std::string>> notesOn(const Impact& impact) {
     } else if (const auto finalizers = holdingFinalizers(*node.entry); !finalizers.empty()) {
       notes[index].push_back("waits for " + printable(join(finalizers, ", "), 200));
     }
+    if (node.fate == Fate::deleted && node.via == Deletion::Via::itsOperator) {
+      notes[index].push_back(node.reason);
+    }
     if (!node.protectedBy.empty()) {
       notes[index].push_back("PROTECTED: " + join(node.protectedBy, ", "));
     }
@@ -132,7 +135,7 @@ void printDot(std::ostream& out, const Impact& impact) {
   }
   for (std::size_t index = 0; index < impact.nodes.size(); ++index) {
     const Impact::Node& node = impact.nodes[index];
-    if (node.isContained) {
+    if (node.via != Deletion::Via::reference) {
       out << fmt::format("  n{} -> n{} [style=dotted];\n", node.parent, index);
     }
     for (const OwnerReference& owner : node.entry->object.owners) {

@@ -41,16 +41,15 @@ std::string LiveCluster::list(const ApiResource& resource, const std::string& ns
   return pages.failure();
 }
 
-ApiResponse LiveCluster::setOwners(const Write& stored, const Owners& owners) {
-  const ApiResource resource =
-      cluster_.discovery.resolve({stored.kind.group, stored.version, stored.kind.kind}, window());
-  const std::string_view version = stored.object["metadata"]["resourceVersion"].text();
+ApiResponse LiveCluster::setOwners(const Subject& subject, Value stored, const Owners& owners) {
+  const ApiResource resource = cluster_.discovery.resolve(kindOf({subject.apiVersion, subject.kind}), window());
+  const std::string_view version = stored["metadata"]["resourceVersion"].text();
   if (resource.answer.presence != Presence::present || version.empty()) {
     return {.failure = "the object cannot be patched conditionally"};
   }
   const Json patch{
       {"metadata", {{"resourceVersion", version}, {"ownerReferences", owners.empty() ? Json() : Json(owners)}}}};
-  return send({resource.collection(stored.ns) + '/' + urlEncode(stored.name) + "?fieldManager=ownerguard",
+  return send({resource.collection(subject.ns) + '/' + urlEncode(subject.name) + "?fieldManager=ownerguard",
                textOf(patch), "PATCH"});
 }
 

@@ -39,7 +39,7 @@ class LiveCluster : public Lookup {
   void sweep(std::vector<ApiResource> resources, const Sweep& options, const ManifestVisitor& visit,
              std::vector<Unchecked>& unchecked);
   // Fails if the object has changed since it had this version.
-  ApiResponse setOwners(const Write& stored, const Owners& owners);
+  ApiResponse setOwners(const Subject& subject, Value stored, const Owners& owners);
 
   KindAnswer kind(const KindQuery& query) override { return lookup().kind(query); }
   std::vector<ObjectAnswer> find(const std::vector<ObjectQuery>& queries) override { return lookup().find(queries); }

@@ -14,6 +14,10 @@ std::vector<Manifest> readInventory(const Field& field) {
 
 Submission readSubmission(const Field& field) {
   Submission submission;
+  if (field["stored"].isSet()) {
+    field.oneOf({"stored", "object", "oldObject", "subresource", "user", "options"});
+    return {readManifest(field["stored"])};
+  }
   if (field["oldObject"].isSet()) {
     submission.old = readManifest(field["oldObject"]);
   }
@@ -59,14 +63,16 @@ void readExpectations(const Field& field, TestCase& test) {
 }
 
 TestCase readCase(const Field& field, const std::vector<Manifest>& shared) {
-  field.allowKeys({"name", "settings", "user", "inventory", "oldObject", "object", "subresource", "options", "expect"});
+  field.allowKeys(
+      {"name", "settings", "user", "inventory", "oldObject", "object", "subresource", "options", "stored", "expect"});
   field["settings"].allowKeys({"modes", "repairs", "restoreUsers", "observe", "strict", "enforce"});
   TestCase test{.name = field.required("name").text(),
                 .file = field.file(),
                 .line = field.node().line,
                 .settings = readSettings(field["settings"]),
                 .inventory = readInventory(field["inventory"]),
-                .submission = readSubmission(field)};
+                .submission = readSubmission(field),
+                .isAudit = field["stored"].isSet()};
   std::ranges::copy(shared, std::back_inserter(test.inventory));
   readExpectations(field.required("expect"), test);
   return test;

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/text.h"
+#include "server/offline/audit.h"
 #include "server/offline/test_case.h"
 
 namespace ownerguard {
@@ -18,6 +20,21 @@ bool meets(const OwnerReference& actual, const OwnerReference& expected) {
          (expected.apiVersion.empty() || actual.apiVersion == expected.apiVersion) &&
          (expected.uid.empty() || actual.uid == expected.uid) && flag(actual.controller, expected.controller) &&
          flag(actual.blockOwnerDeletion, expected.blockOwnerDeletion);
+}
+
+DryRun auditOf(const Manifest& stored, const std::vector<Manifest>& others, const Rulebook& rulebook) {
+  Audit audit(rulebook, nullptr, {.coverage = Inventory::Coverage::complete});
+  audit.survey.time = std::time(nullptr);
+  audit.add(stored);
+  std::ranges::for_each(others, std::bind_front(&Audit::add, &audit));
+  audit.judgeOwners({});
+  DryRun result{{.owners = readOwners(stored.object)}};
+  for (const auto& [finding, subject] : audit.findings) {
+    if (subject.line == stored.line && subject.kind == stored.kind && subject.name == stored.self().name) {
+      result.verdict.findings.push_back(finding);
+    }
+  }
+  return result;
 }
 
 std::vector<std::string> compare(const TestCase& test, const DryRun& result) {
@@ -53,6 +70,9 @@ DryRun run(const TestCase& test, Settings settings, const std::vector<Policy>& p
   const Rulebook rulebook(std::move(settings), policies);
   for (const TestCase::ExpectedFinding& expected : test.findings) {
     rulebook.listing(expected.rule, fmt::format("{}:{}", test.file, test.line));
+  }
+  if (test.isAudit && test.submission.object) {
+    return auditOf(*test.submission.object, test.inventory, rulebook);
   }
   Inventory inventory(Inventory::Coverage::complete);
   std::vector<Manifest> manifests = test.inventory;

@@ -22,6 +22,7 @@ struct TestCase {
   Settings settings{};  // On top of the command's.
   std::vector<Manifest> inventory{};
   Submission submission{};
+  bool isAudit = false;  // Its object is not written, but found stored.
   std::vector<ExpectedFinding> findings{};
   std::optional<Owners> owners{};  // Fields that are empty or unset here are not compared.
 };

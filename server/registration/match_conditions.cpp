@@ -43,6 +43,9 @@ Expression builtInCondition(const Rulebook& rulebook, Phase phase) {
       triggers.push_back(triggerCondition(builtIn.rule->trigger));
     }
   }
+  if (phase == Phase::mutating && rulebook.mergesControllers()) {
+    triggers.push_back(triggerCondition(Trigger::severalControllers));
+  }
   const Expression trusted = allOf(
       {isAmong(kUserExpression, kubernetesControllers()), negation(isAmong(kGroupKind, {"/PersistentVolumeClaim"}))});
   return allOf({anyOf(triggers), negation(trusted)});
@@ -92,6 +95,9 @@ Expression triggerCondition(Trigger trigger) {
       return allOf({fmt::format("object.?metadata.?labels[?{0}] != oldObject.?metadata.?labels[?{0}]",
                                 jsonString(kProtectLabel)),
                     "oldObject != null"});
+    case Trigger::storedOwners:
+    case Trigger::storedStatus:
+      return "false";
     case Trigger::deletion:
       return "!oldObject.?metadata.?deletionTimestamp.hasValue()";
   }

@@ -14,7 +14,7 @@ using Keys = std::vector<std::string>;
 
 // CEL's parser takes 100,000 characters.
 constexpr std::size_t kPreciseBudget = 24'000;
-constexpr std::size_t kCoarseTermBudget = 16'000;
+constexpr std::size_t kCoarseTermBudget = 14'000;
 // Searching a longer list once for each rule could exceed CEL's cost limit, which counts as an error.
 constexpr int kMaxSearchedOwners = 64;
 
@@ -26,9 +26,8 @@ std::vector<Keys> fieldsRead(const Match& match) {
     fields.push_back({"metadata", "labels", requirement.key});
   }
   for (const Predicate& predicate : match.when) {
-    std::ranges::transform(predicate.subject.paths, std::back_inserter(fields), &Path::leadingKeys);
-    for (const Operand& operand : predicate.operands) {
-      std::ranges::transform(operand.paths, std::back_inserter(fields), &Path::leadingKeys);
+    for (const Operand::Source& source : predicate.fieldsRead()) {
+      fields.push_back(source.path.leadingKeys());
     }
   }
   return fields;
@@ -42,21 +41,41 @@ Expression mayStartToMatch(const std::vector<Keys>& fields) {
 
 const Expression kIsController = "o.?controller.orValue(false) == true";
 
-Expression isOfKind(const GroupKind& kind) {
-  return isAmong(R"(o.?kind.orValue(""))", {kind.kind, lowerCase(kind.kind)});
+// Whether the reference is to one of the kinds. Groups are not tested, so it holds for namesakes too.
+Expression mayBeOfKinds(const std::vector<GroupKind>& kinds) {
+  std::vector<std::string> names;
+  for (const GroupKind& kind : kinds) {
+    names.insert(names.end(), {kind.kind, lowerCase(kind.kind)});
+  }
+  return std::ranges::count(names, "*") > 0 ? "true" : isAmong(R"(o.?kind.orValue(""))", names);
+}
+
+Expression isSurelyOfKind(const GroupKind& kind) {
+  const Expression version = R"(o.?apiVersion.orValue(""))";
+  return kind.group == "*"
+             ? "true"
+             : allOf({mayBeOfKinds({kind}), matchesPattern(version, {kind.group.empty() ? "v1" : kind.group + "/*"})});
 }
 
 Expression hasOwner(const Expression& test) { return fmt::format("{}.exists(o, {})", kOwnersExpression, test); }
 
 // What a clause needs of a matching object's owners.
 Expression ownersTest(const Need& need) {
-  if (need.withoutController) {
-    return negation(hasOwner(kIsController));
-  }
   std::vector<Expression> tests;
-  std::ranges::transform(need.withOwner, std::back_inserter(tests), [](const Need::Owner& owner) {
-    return allOf({owner.kind ? isOfKind(*owner.kind) : "true", owner.isController ? kIsController : "true"});
-  });
+  if (need.without) {
+    for (const Need::Owner& owner : *need.without) {
+      tests.push_back(
+          allOf({owner.kind ? isSurelyOfKind(*owner.kind) : "true", owner.isController ? kIsController : "true"}));
+    }
+    return negation(hasOwner(anyOf(tests)));
+  }
+  for (const bool isController : {false, true}) {
+    std::vector<GroupKind> kinds;
+    for (const Need::Owner& owner : need.withOwner) {
+      kinds.insert(kinds.end(), owner.isController == isController ? 1 : 0, owner.kind.value_or(GroupKind{"*", "*"}));
+    }
+    tests.push_back(allOf({mayBeOfKinds(kinds), isController ? kIsController : "true"}));
+  }
   return hasOwner(anyOf(tests));
 }
 
@@ -113,13 +132,20 @@ Expression mayMatch(const Match& match, const Expression& root) {
   std::vector<Expression> terms{selects(match.selector, root)};
   for (const Predicate& test : match.when) {
     const Expression value = field(root, test.path().leadingKeys());
-    if (test.op == Predicate::Operator::exists && test.path().isOnlyKeys()) {
+    const bool isOneField = test.path().isOnlyKeys() && !test.readsOld();
+    if (test.op == Predicate::Operator::exists && isOneField) {
       terms.push_back(value + (test.mustExist ? " != null" : " == null"));
     } else if (test.isPlain()) {
       std::vector<std::string> words;
       std::ranges::transform(test.operands, std::back_inserter(words),
                              [](const Operand& operand) { return operand.literal.value_or(Scalar()).text; });
       terms.push_back(isAmong(value, words));
+    } else if (test.op != Predicate::Operator::exists && !test.readsOld() && !test.subject.literal) {
+      std::vector<Expression> anySet;
+      for (const Operand::Source& source : test.subject.fields) {
+        anySet.push_back(field(root, source.path.leadingKeys()) + " != null");
+      }
+      terms.push_back(anyOf(anySet));
     }
   }
   terms.push_back(match.namespaces.empty() ? "true"
@@ -131,7 +157,7 @@ Expression mayMatch(const Match& match, const Expression& root) {
 Expression policyCondition(const Rulebook& rulebook, Phase phase) {
   // By the test of their kinds, which an ordinary write then fails once for all of them.
   std::map<Expression, std::vector<Expression>> byKinds;
-  std::size_t spent = 0;
+  std::map<bool, std::size_t> spent;  // Packs and users have a budget each.
   std::vector<Match::Kind> coarseKinds;
   std::vector<Expression> coarse;
   for (const Policy& policy : rulebook.policies()) {
@@ -143,17 +169,17 @@ Expression policyCondition(const Rulebook& rulebook, Phase phase) {
         continue;
       }
       // While observing, it is the validating phase that reports what would have been repaired.
-      const bool onAnyWrite =
-          repairs && need.repairsOnAnyWrite && (phase == Phase::mutating || rulebook.settings().observe);
+      const bool onAnyWrite = rule.match.readsOld() || (repairs && need.repairsOnAnyWrite &&
+                                                        (phase == Phase::mutating || rulebook.settings().observe));
       const std::vector<Keys> fields = fieldsRead(rule.match);
       const Expression owners = withSearchLimit(ownersTest(need));
       const Expression ownersChanged =
           need.on == Need::Write::matchChanges ? "false" : triggerCondition(Trigger::ownersChanged);
       const Expression kinds = isOfKinds(rule.match.kinds);
       Expression precise = allOf({mayMatch(rule.match, "object"), owners,
-                                  onAnyWrite ? "true" : anyOf({mayStartToMatch(fields), ownersChanged})});
-      spent += kinds.size() + precise.size();
-      if (spent <= kPreciseBudget) {
+                                  onAnyWrite ? "true" : anyOf({ownersChanged, mayStartToMatch(fields)})});
+      spent[policy.isPack] += kinds.size() + precise.size();
+      if (spent[policy.isPack] <= kPreciseBudget) {
         byKinds[kinds].push_back(std::move(precise));
       } else {
         std::ranges::copy(rule.match.kinds, std::back_inserter(coarseKinds));

@@ -1,4 +1,4 @@
-"""How `audit -f` scales from 10,000 to 100,000 objects in a JSON dump."""
+"""How `audit -f` scales from 10,000 to 100,000 objects in a JSON dump, and what `learn` takes beside it."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from tests.bench.figures import alternate, heading, ratio, row, spread, verdict
 
 SIZES = (10_000, 100_000)
 RUNS = 7
-KINDS = [("apps/v1", "Deployment"), ("apps/v1", "ReplicaSet")] + [("v1", "Pod")] * 6
+KINDS = [("example.com/v1", "Database"), ("apps/v1", "ReplicaSet")] + [("v1", "Pod")] * 6
 KINDS += [("v1", "Secret"), ("v1", "PersistentVolumeClaim")]
 
 
@@ -25,14 +25,15 @@ def make_object(number):
         "namespace": f"team-{number // 1000}",
         "uid": str(uuid.UUID(int=number)),
         "resourceVersion": str(number),
-        "labels": {f"app.kubernetes.io/label-{index}": "value" for index in range(5)},
+        "labels": {f"app.kubernetes.io/label-{index}": "value" for index in range(4)}
+        | {"example.com/database": f"application-{number // 10}-0"},
     }
     if place > 0:
         parent = 1 if kind == "Pod" else 0
         uid = uuid.UUID(int=number - place + parent + (10**9 if number % 1000 == 8 else 0))
         name = f"application-{number // 10}-{parent}"
-        owner = {"apiVersion": "apps/v1", "kind": KINDS[parent][1], "name": name, "uid": str(uid), "controller": True}
-        metadata["ownerReferences"] = [owner]
+        owner = dict(zip(("apiVersion", "kind"), KINDS[parent], strict=True))
+        metadata["ownerReferences"] = [owner | {"name": name, "uid": str(uid), "controller": True}]
     spec = {"containers": [{"name": "main", "env": [{"name": f"SETTING_{n}", "value": "x" * 20} for n in range(8)]}]}
     time_of = {"status": "True", "lastTransitionTime": "2026-01-01T00:00:00Z"}
     status = {"conditions": [{"type": name, **time_of} for name in ("Ready", "Initialized", "Scheduled")]}
@@ -47,15 +48,18 @@ def write_dump(path, size):
         dump.write('],\n"kind": "List"\n}\n')
 
 
-def measure(dump, size):
+def measure(dump, size, command=("audit", "-o", "json")):
     """Seconds, and the peak of resident memory in MB."""
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
-        child = subprocess.Popen([BINARY, "audit", "-f", dump, "-o", "json"], stdout=output)
+        child = subprocess.Popen([BINARY, *command, "-f", dump], stdout=output)
         usage = os.wait4(child.pid, 0)[2]
         seconds = time.perf_counter() - start
         output.seek(0)
-        assert len(json.load(output)["findings"]) == size // 1000
+        if command[0] == "audit":
+            assert len(json.load(output)["findings"]) == size // 1000
+        else:
+            assert f"# {size // 10} examples".encode() in output.read()
     return seconds, usage.ru_maxrss * 1024 / 1e6
 
 
@@ -64,8 +68,14 @@ def audit(stage, _reviews):
     dumps = {size: stage.directory / f"dump-{size}.json" for size in SIZES}
     for size, dump in dumps.items():
         write_dump(dump, size)
-    runs = alternate(RUNS, {size: lambda size=size: measure(dumps[size], size) for size in SIZES})
+    sides = {size: lambda size=size: measure(dumps[size], size) for size in SIZES}
+    runs = alternate(RUNS, sides | {"learn": lambda: measure(dumps[SIZES[1]], SIZES[1], ["learn"])})
+    learnt = runs.pop("learn")
     small, large = ([seconds for seconds, _ in results] for results in runs.values())
     peak = max(megabytes for _, megabytes in runs[SIZES[1]])
     memory = (f"{peak:.0f}", verdict("audit's memory", peak < 200, "under 200"))
     row(spread(small), spread(large), *ratio("audit", large, small, at_most=12), *memory)
+    heading("`learn -f` on 100,000 objects", "", "learn", "learn / audit", "target")
+    for index, unit in enumerate(("seconds", "peak memory, MB")):
+        ours, theirs = ([result[index] for result in results] for results in (learnt, runs[SIZES[1]]))
+        row(unit, spread(ours), *ratio(f"learn's {unit}", ours, theirs, at_most=2))

@@ -21,7 +21,9 @@ spec:
       message: Text.
       warnOnly: true
     - {match: {kinds: [{group: a.io, kind: C}]}, onlyControllers: [{group: a.io, kind: A}]}
-    - {match: {kinds: [{group: a.io, kind: C}]}, required: {group: a.io, kind: A, name: a}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, required: {group: a.io, kind: A, name: a, controller: false}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, onlyOwners: [{group: a.io, kind: "*"}]}
+    - {match: {kinds: [{group: a.io, kind: C}]}, belongsTo: {group: a.io, kind: A, label: a, deletedWith: [{path: a, exists: true}]}}
     - {match: {kinds: [{group: a.io, kind: C}]}, supersedes: {group: a.io, kind: A, name: a, over: {group: a.io, kind: B}}}
     - {match: {kinds: [{group: a.io, kind: C}]}, allowHandover: {from: {group: a.io, kind: A}, to: {group: a.io, kind: B}}}
     - match: {kinds: [{group: a.io, kind: C}]}
@@ -38,7 +40,8 @@ spec:
     - match: {kinds: [{group: a.io, kind: C}]}
       require:
         - {path: "status.a[*]", for: some, default: {path: spec.a, default: 1}, equals: {path: spec.b}}
-        - {path: status.a, notEquals: b}
+        - {path: status.a, old: true, notEquals: {old: status.b}}
+        - {path: status.a, contains: [b]}
         - {path: status.a, in: [b]}
         - {path: status.a, notIn: [{path: spec.a}]}
         - {path: status.a, lessThan: 1}

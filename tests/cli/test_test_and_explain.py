@@ -1,6 +1,7 @@
 """`test` and `explain`."""
 
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -55,7 +56,9 @@ def test_explain_lists_the_modes_in_force_and_has_an_example_for_everything():
     manual = (ROOT / "docs" / "rules.md").read_text() + (ROOT / "docs" / "packs.md").read_text()
     for name, *_ in rows:
         text = ownerguard("explain", name).stdout
-        assert f"The finding, and its fix:\n    ownerguard {name}: " in text or "it lowers:\n    status-" in text
+        assert f"The finding, and its fix:\n    ownerguard {name}: " in text or re.search(
+            "it lowers:|belongs to the", text
+        )
         assert f"`{name}`" in manual
     assert 'the nearest is "owner-cycle"' in failure("explain", "owner-cycles")
 

@@ -21,7 +21,9 @@ def random_match(chance, by_writer):
             {"exists": False},
             {"in": values},
             {"default": "x", "equals": "x"},
+            {"contains": values},
         ]
+        + [{"old": True, "equals": "x"}, {"notEquals": {"old": "data.a"}}] * by_writer
     )
     options = {
         "selector": {"matchExpressions": [{"key": key, **expression}]},
@@ -41,11 +43,14 @@ def random_policy(chance, number, by_writer=False):
             ("required", named),
             ("supersedes", named | {"over": one}),
             ("onlyControllers", [one]),
+            ("onlyOwners", [one]),
+            ("forbid", [{"group": chance.choice([one["group"], "*"]), "kind": "*"}]),
+            ("required", chance.choice([named, other]) | {"controller": chance.random() < 0.5}),
         ]
     )
     spec = {
         "mode": chance.choice(["audit", "warn", "warn", "deny"]),
-        "repair": name != "onlyControllers" and chance.random() < 0.5,
+        "repair": (name == "forbid" or "name" in clause) and chance.random() < 0.5,
     }
     return policy(f"p{number}", rule(CONFIG_MAP, random_match(chance, by_writer), **{name: clause}), **spec)
 

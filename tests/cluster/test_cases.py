@@ -5,18 +5,22 @@ import copy
 import pytest
 from shipped_cases import CASES
 
-from testbed.objects import CLUSTER_ROLE, owned_by, owners_of
+from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, new, owned_by, owners_of, ref
 
 
 class Stage:
     """Puts a case's objects into a namespace, unseen by ownerguard, and maps their UIDs to the real ones."""
 
-    def __init__(self, exempt, ns):
-        self.api, self.ns, self.uids, self.first_versions = exempt, ns, {}, {}
+    def __init__(self, plane, exempt, ns):
+        self.plane, self.api, self.ns, self.uids, self.first_versions = plane, exempt, ns, {}, {}
 
     def localised(self, obj):
         obj = copy.deepcopy(obj)
-        metadata = {key: obj["metadata"][key] for key in ("name", "labels") if key in obj["metadata"]}
+        metadata = {
+            key: obj["metadata"][key]
+            for key in ("name", "labels", "annotations", "finalizers")
+            if key in obj["metadata"]
+        }
         metadata |= {} if obj["kind"] in (CLUSTER_ROLE[1], "PersistentVolume") else {"namespace": self.ns}
         return obj | {"metadata": metadata | {"ownerReferences": self.references(owners_of(obj))}}
 
@@ -28,7 +32,8 @@ class Stage:
     def plant(self, objects):
         for obj in objects:
             unowned = self.localised(obj)
-            unowned["metadata"] |= {"ownerReferences": [], "annotations": {"staged": "true"}}
+            unowned["metadata"] |= {"ownerReferences": []}
+            unowned["metadata"].setdefault("annotations", {"staged": "true"})
             metadata = self.api.create(unowned).require()["metadata"]
             self.uids[obj["metadata"].get("uid")] = metadata["uid"]
             self.first_versions[metadata["name"]] = metadata["resourceVersion"]
@@ -41,7 +46,17 @@ class Stage:
             if "status" in obj:
                 subresource = "status" if self.api.request("GET", self.api.path(local, "status")).ok else ""
                 self.api.patch(local, {"status": obj["status"]}, subresource, fieldManager=manager).require()
+            if "deletionTimestamp" in obj["metadata"]:
+                self.hold_in_deletion(local)
             self.api.catch_up(local)
+
+    def hold_in_deletion(self, owner):
+        """A dependent that cannot go keeps a foreground deletion from ending."""
+        blocker = new(CONFIG_MAP, self.ns, "blocker", [ref(self.api.get(owner).require(), blockOwnerDeletion=True)])
+        blocker["metadata"]["finalizers"] = ["example.com/hold"]
+        self.api.create(blocker).require()
+        self.plane.let_collector_run()
+        self.api.delete(owner, propagationPolicy="Foreground").require()
 
     def send(self, writer, case):
         old, options = case.get("oldObject"), case.get("options", {})
@@ -58,12 +73,12 @@ class Stage:
         return writer.put(sent, case.get("subresource", ""), **options)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", [case for case in CASES if "stored" not in case], ids=lambda case: case["name"])
 def test_the_api_server_gives_the_verdict_of_the_case(cluster, api, exempt, ns, case):
     settings = case.get("settings", {})
     flags = [f"--repair={name}={'on' if on else 'off'}" for name, on in settings.get("repairs", {}).items()]
     guard = cluster.guarded(*flags, *(f"--restore-user={user}" for user in settings.get("restoreUsers", [])))
-    stage = Stage(exempt, ns)
+    stage = Stage(cluster.plane, exempt, ns)
     stage.plant(case["inventory"] + ([case["oldObject"]] if "oldObject" in case else []))
     before = len(guard.logged("finding", "repair"))
     reply = stage.send(api.acting_as(case.get("user", {"name": "operator"})["name"], "system:masters"), case)

@@ -61,3 +61,27 @@ cases:
     oldObject: *archive
     options: {propagationPolicy: Orphan}
     expect: {findings: []}
+
+  - name: orphaning an installation does not save a protected volume from its finalizer
+    inventory: &doomed
+      - <<: *volume
+        metadata: {name: logs-0, labels: &logs-labels {clickhouse.altinity.com/chi: logs, ownerguard.dev/protect: "true"}}
+    oldObject: &logs {apiVersion: clickhouse.altinity.com/v1, kind: ClickHouseInstallation, metadata: {name: logs, uid: uid-logs}}
+    options: {propagationPolicy: Orphan}
+    expect: &finalized {findings: [{rule: protected, mode: deny, message: an operator would delete}]}
+
+  - name: the finalizer leaves a volume where the spec says Retain
+    inventory: *doomed
+    oldObject: {<<: *logs, spec: {defaults: {storageManagement: {reclaimPolicy: Retain}}}}
+    expect: {findings: []}
+
+  - name: the finalizer leaves a volume that a shared template retains
+    inventory: &labelled-retain
+      - {<<: *volume, metadata: {name: logs-0, labels: {<<: *logs-labels, clickhouse.altinity.com/reclaimPolicy: Retain}}}
+    oldObject: *logs
+    expect: {findings: []}
+
+  - name: a Retain label saves nothing where the spec says Delete
+    inventory: *labelled-retain
+    oldObject: {<<: *logs, spec: {templates: {volumeClaimTemplates: [{name: data, reclaimPolicy: Delete}]}}}
+    expect: *finalized

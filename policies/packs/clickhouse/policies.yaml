@@ -134,3 +134,44 @@ spec:
         selector: {matchExpressions: [{key: clickhouse-keeper.altinity.com/chk, operator: Exists}]}
         ownedBy: {group: clickhouse-keeper.altinity.com, kind: ClickHouseKeeperInstallation}
       message: *uninstall
+---
+apiVersion: ownerguard.dev/v1
+kind: OwnerPolicy
+metadata: {name: clickhouse-finalizer}
+spec:
+  description: A ClickHouseInstallation's finalizer deletes the volumes that are not retained, even when it is orphaning.
+  notice: true
+  rules:
+    # Retain can also come from a ClickHouseInstallationTemplate, which only the label shows.
+    - match:
+        kinds: &claims [{group: "", kind: PersistentVolumeClaim}]
+        selector:
+          matchExpressions:
+            - &named {key: clickhouse.altinity.com/chi, operator: Exists}
+            - {key: clickhouse.altinity.com/reclaimPolicy, operator: NotIn, values: [Retain]}
+      belongsTo: &installation
+        group: clickhouse.altinity.com
+        kind: ClickHouseInstallation
+        label: clickhouse.altinity.com/chi
+        deletedWith:
+          - path: spec.templates.volumeClaimTemplates[*].reclaimPolicy
+            default: {path: spec.defaults.storageManagement.reclaimPolicy, default: Delete}
+            for: some
+            notEquals: Retain
+
+    # The label lags the spec, and one that was set by hand saves nothing.
+    - match:
+        kinds: *claims
+        selector: {matchLabels: {clickhouse.altinity.com/reclaimPolicy: Retain}, matchExpressions: [*named]}
+      belongsTo:
+        <<: *installation
+        deletedWith:
+          - path: spec.templates.volumeClaimTemplates[*].reclaimPolicy
+            default: {path: spec.defaults.storageManagement.reclaimPolicy}
+            equals: Delete
+
+    - match:
+        kinds: *claims
+        selector:
+          matchExpressions: [{key: clickhouse-keeper.altinity.com/chk, operator: Exists}]
+      belongsTo: {group: clickhouse-keeper.altinity.com, kind: ClickHouseKeeperInstallation, label: clickhouse-keeper.altinity.com/chk}

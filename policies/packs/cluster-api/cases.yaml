@@ -44,3 +44,41 @@ cases:
       status: {conditions: [{type: NodeHealthy, status: Unknown, lastTransitionTime: "2026-03-02T08:00:00Z"}]}
     object: {<<: *worker, status: {conditions: [{type: NodeHealthy, status: "True", lastTransitionTime: "2026-02-01T08:00:00Z"}]}}
     expect: {findings: []}
+
+  - name: a Machine is made the owner of another Machine
+    object:
+      <<: *worker
+      metadata: {name: worker, ownerReferences: [*machine]}
+    expect: &misowned {findings: [{rule: cluster-api-owners, mode: warn}]}
+
+  - name: a MachineSet controls its Machine
+    inventory: &sets
+      - {apiVersion: cluster.x-k8s.io/v1beta2, kind: MachineSet, metadata: {name: workers, uid: uid-workers}}
+    object:
+      <<: *worker
+      metadata:
+        name: worker
+        ownerReferences: [&workers {<<: *machine, kind: MachineSet, name: workers, uid: uid-workers}]
+    expect: {findings: []}
+
+  - name: a Machine may belong to another provider's control plane
+    inventory:
+      - {apiVersion: example.com/v1, kind: Database, metadata: {name: plane, uid: uid-plane}}
+    object:
+      <<: *worker
+      metadata:
+        name: worker
+        ownerReferences: [{apiVersion: example.com/v1, kind: Database, name: plane, uid: uid-plane, controller: true}]
+    expect: {findings: []}
+
+  - name: a MachineSet owns the KubeadmConfig that it makes, until there is a Machine
+    inventory: *sets
+    object:
+      <<: &new-config {apiVersion: bootstrap.cluster.x-k8s.io/v1beta2, kind: KubeadmConfig}
+      metadata: {name: node-3, ownerReferences: [{<<: *workers, controller: false}]}
+    expect: {findings: [{rule: no-controller, mode: audit}]}
+
+  - name: a MachineSet controls a KubeadmConfig, which its Machine then cannot
+    inventory: *sets
+    object: {<<: *new-config, metadata: {name: node-3, ownerReferences: [*workers]}}
+    expect: *misowned

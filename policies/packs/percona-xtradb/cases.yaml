@@ -20,3 +20,36 @@ cases:
     oldObject: *stored
     object: {<<: *cluster, status: {observedGeneration: 1, conditions: [*ready]}}
     expect: {findings: [{rule: status-generation-rewound, mode: deny}]}
+
+  - name: with the finalizer a PerconaXtraDBCluster would take its protected volume
+    inventory: &data
+      - <<: &claim {apiVersion: v1, kind: PersistentVolumeClaim, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+        metadata:
+          name: datadir-db-pxc-0
+          labels: &labels
+            app.kubernetes.io/name: percona-xtradb-cluster
+            app.kubernetes.io/instance: db
+            app.kubernetes.io/component: pxc
+            ownerguard.dev/protect: "true"
+    oldObject: &finalized
+      apiVersion: pxc.percona.com/v1
+      kind: PerconaXtraDBCluster
+      metadata: {name: db, uid: uid-db, finalizers: [percona.com/delete-pxc-pvc]}
+    expect: &refused {findings: [{rule: protected, mode: deny, message: an operator would delete}]}
+
+  - name: that finalizer leaves ProxySQL's volume and a backup's
+    inventory:
+      - &proxy {<<: *claim, metadata: {name: proxydata, labels: {<<: *labels, app.kubernetes.io/component: proxysql}}}
+      - {<<: *claim, metadata: {name: xb-nightly, labels: {<<: *labels, percona.com/backup-name: nightly}}}
+    oldObject: *finalized
+    expect: {findings: []}
+
+  - name: ProxySQL's finalizer would take its volume
+    inventory: [*proxy]
+    oldObject: &proxied {<<: *finalized, metadata: {name: db, uid: uid-db, finalizers: [percona.com/delete-proxysql-pvc]}}
+    expect: *refused
+
+  - name: ProxySQL's finalizer leaves the data
+    inventory: *data
+    oldObject: *proxied
+    expect: {findings: []}

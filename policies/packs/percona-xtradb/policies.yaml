@@ -8,3 +8,35 @@ spec:
     - match:
         kinds: [{group: pxc.percona.com, kind: PerconaXtraDBCluster}]
       lower: {status-condition-duplicate: "off"}
+---
+apiVersion: ownerguard.dev/v1
+kind: OwnerPolicy
+metadata: {name: percona-xtradb-volumes}
+spec:
+  description: With finalizers on a PerconaXtraDBCluster, the operator deletes its volumes and its users.
+  notice: true
+  rules:
+    # A backup's volume has the first label too, but stays.
+    - match:
+        kinds: &claims [{group: "", kind: PersistentVolumeClaim}]
+        selector:
+          matchLabels: &labels {app.kubernetes.io/name: percona-xtradb-cluster}
+          matchExpressions:
+            - {key: app.kubernetes.io/component, operator: NotIn, values: [proxysql]}
+            - {key: percona.com/backup-name, operator: DoesNotExist}
+      belongsTo: &data
+        group: pxc.percona.com
+        kind: PerconaXtraDBCluster
+        label: app.kubernetes.io/instance
+        deletedWith: [{path: "metadata.finalizers[*]", for: some, in: [percona.com/delete-pxc-pvc, delete-pxc-pvc]}]
+
+    - match: {kinds: [{group: "", kind: Secret}], selector: {matchLabels: *labels}}
+      belongsTo: *data
+
+    - match:
+        kinds: *claims
+        selector:
+          matchLabels: {<<: *labels, app.kubernetes.io/component: proxysql}
+      belongsTo:
+        <<: *data
+        deletedWith: [{path: "metadata.finalizers[*]", for: some, in: [percona.com/delete-proxysql-pvc, delete-proxysql-pvc]}]

@@ -26,3 +26,29 @@ cases:
     oldObject: *stored
     object: {<<: *kafka, status: {conditions: [{<<: *ready, status: "False", lastTransitionTime: "2026-03-01T08:00:00Z"}]}}
     expect: {findings: [{rule: status-condition-rewound, mode: warn}]}
+
+  - name: with deleteClaim a node pool owns its volume, and does not control it
+    inventory:
+      - {apiVersion: kafka.strimzi.io/v1, kind: KafkaNodePool, metadata: {name: db, uid: uid-db}}
+    object:
+      <<: &claim {apiVersion: v1, kind: PersistentVolumeClaim, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+      metadata:
+        name: data
+        labels: &labels {strimzi.io/cluster: events, strimzi.io/kind: Kafka, strimzi.io/pool-name: db}
+        ownerReferences: [{apiVersion: kafka.strimzi.io/v1, kind: KafkaNodePool, name: db, uid: uid-db, controller: false}]
+    expect: {findings: []}
+
+  - name: a Kafka volume may have no owner
+    object: {<<: *claim, metadata: {name: data, labels: *labels}}
+    expect: {findings: []}
+
+  - name: a Kafka volume is given to something else
+    inventory:
+      - {apiVersion: v1, kind: ConfigMap, metadata: {name: other, uid: uid-other}}
+    object:
+      <<: *claim
+      metadata:
+        name: data
+        labels: *labels
+        ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: other, uid: uid-other, controller: true}]
+    expect: {findings: [{rule: strimzi-owners, mode: warn}]}

@@ -117,7 +117,7 @@ TEST_CASE("a predicate holds, fails, or cannot be read") {
   };
   for (const auto& [text, expected] : cases) {
     INFO(text);
-    CHECK(Predicate::read(Field::documents({"", '{' + text + '}'}).front()).test(object.root()) == expected);
+    CHECK(Predicate::read(Field::documents({"", '{' + text + '}'}).front()).test({object.root()}) == expected);
   }
 }
 

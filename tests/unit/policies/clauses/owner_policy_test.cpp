@@ -31,6 +31,58 @@ Scenario under(const std::string& clause, const std::string& spec = "mode: deny,
   return scenario;
 }
 
+TEST_CASE("onlyOwners judges every owner, and a wildcard stands for a group or for all") {
+  const Object mixed = kMatching.ownedBy({kOld.asController(), kOther.asOwner()});
+  const auto verdict = [](const std::string& clause, const Object& object) {
+    return under(clause, "mode: deny").create(object).summary();
+  };
+  CHECK(verdict("onlyOwners: [{group: example.com, kind: Old}]", mixed) == "p:deny");
+  CHECK(verdict(R"(onlyOwners: [{group: example.com, kind: "*"}, {group: "", kind: ConfigMap}])", mixed).empty());
+  CHECK(verdict("onlyOwners: [{group: example.com, kind: Old}]", kMatching).empty());
+  CHECK(verdict(R"(forbid: [{group: other.io, kind: "*"}])", mixed).empty());
+  CHECK(under(R"(forbid: [{group: example.com, kind: "*"}])").create(mixed).owners == Owners{kOther.asOwner()});
+  CHECK(under(R"(forbid: [{group: "*", kind: "*"}])").create(mixed).owners.empty());
+}
+
+TEST_CASE("required with no name takes any owner of the kind, and has no repair") {
+  Scenario controlled = under("required: {group: example.com, kind: New}", "mode: deny");
+  CHECK(controlled.create(kMatching).summary() == "p:deny");
+  CHECK(controlled.create(kMatching.ownedBy({kOld.asController(), kNew.asOwner()})).summary() == "p:deny");
+  CHECK(controlled.create(kMatching.ownedBy({kNew.asController()})).summary().empty());
+  CHECK(controlled.update(kMatching, kMatching.labelled("a", "b")).summary().empty());
+  Scenario owned = under("required: {group: example.com, kind: New, controller: false}", "mode: deny");
+  CHECK(owned.create(kMatching.ownedBy({kOld.asController(), kNew.asOwner()})).summary().empty());
+  CHECK(
+      contains(errorOf([] { under("required: {group: example.com, kind: New}").create(kMatching); }), "has a repair"));
+}
+
+TEST_CASE("an owner that need not control is added beside the controller") {
+  Scenario scenario = under(R"(required: {group: example.com, kind: New, name: dependent, controller: false})");
+  CHECK(scenario.create(kMatching.ownedBy({kOld.asController()})).owners ==
+        Owners{kOld.asController(), kNew.asOwner()});
+  CHECK(scenario.create(kMatching.ownedBy({kNew.asController()})).summary().empty());
+}
+
+TEST_CASE("of one controller that is named twice, the reference that the write brings stays") {
+  OwnerReference upgraded = kOld.asController();
+  upgraded.apiVersion = "example.com/v2";
+  const Object stored = Object().ownedBy({kOld.asController()});
+  const auto send = [&](Scenario scenario, const OwnerReference& brought) {
+    return scenario.update(stored, Object().ownedBy({brought, kOld.asController()}));
+  };
+  CHECK(send(under(kForbid), upgraded).owners == Owners{upgraded});
+  OwnerReference misnamed = upgraded;
+  misnamed.name = "nobody";
+  CHECK(send(under(kForbid), misnamed).summary() == "two-controllers:deny");
+  CHECK(send(under(kForbid), kNew.asController()).summary() == "two-controllers:deny");
+  Scenario off = under(kForbid);
+  off.setRepair("owner-duplicate", false);
+  CHECK(send(off, upgraded).summary() == "two-controllers:deny");
+  Scenario strict = under(kForbid);
+  strict.settings.strict = true;
+  CHECK(send(strict, upgraded).summary() == "two-controllers:deny");
+}
+
 TEST_CASE("a forbidden controller is replaced in its place, without blockOwnerDeletion") {
   OwnerReference blocking = kOld.asController();
   blocking.blockOwnerDeletion = true;
@@ -244,7 +296,7 @@ TEST_CASE("the writer is told of a lookup with no answer only where a denial hun
 TEST_CASE("a user's policy replaces the built-in one of its name, and may not repeat another's") {
   const Rulebook rulebook({}, withPacks(policy("cluster-api-bootstrap-secret", kForbid, "mode: warn")));
   CHECK(std::ranges::none_of(rulebook.rulesFor({"", "Secret"}).all(),
-                             [](const BoundRule& bound) { return !bound.policy->isAboutStatus; }));
+                             [](const BoundRule& bound) { return bound.policy->name == "cluster-api-bootstrap-secret"; }));
   CHECK(rulebook.policies().size() == withPacks().size());
   Scenario twice{.policies = policy("p", kForbid, "mode: warn") + policy("p", kForbid, "mode: warn")};
   CHECK(errorOf([&] { twice.create({}); }) == R"(test.yaml:4: policy "p" is already defined at test.yaml:2)");

@@ -24,6 +24,22 @@ TEST_CASE("a requirement is reported by the write that breaks it or brings the o
   CHECK(scenario.writeStatus("{}", R"({"phase":"Busy","size":3})").summary().empty());
 }
 
+TEST_CASE("old values tell a pause that comes back at the same step from one at the next") {
+  Scenario scenario =
+      under("require: [{path: status.pause, exists: false}]",
+            "{path: status.pause, old: true, exists: false}, {path: status.step, equals: {old: status.step}}");
+  CHECK(scenario.writeStatus(R"({"step":1})", R"({"step":1,"pause":"canary"})").summary() == "p:deny");
+  CHECK(scenario.writeStatus(R"({"step":1})", R"({"step":2,"pause":"canary"})").summary().empty());
+  CHECK(scenario.writeStatus(R"({"step":1,"pause":"a"})", R"({"step":1,"pause":"b"})").summary().empty());
+}
+
+TEST_CASE("a requirement on the old value holds for every write, and not for the first") {
+  Scenario scenario = under("require: [{path: status.count, atLeast: {old: status.count}}]");
+  CHECK(contains(scenario.writeStatus(R"({"count":5})", R"({"count":4})").messages(), "is 4, but must be at least 5"));
+  CHECK(scenario.writeStatus(R"({"count":5})", R"({"count":6})").summary().empty());
+  CHECK(scenario.writeStatus("null", R"({"count":1})").summary().empty());
+}
+
 TEST_CASE("the first status of an object has no stored fault to hide behind") {
   Scenario scenario = under("require: [{path: status.host, exists: true}]");
   CHECK(scenario.writeStatus("null", R"({"phase":"Done"})").summary() == "p:deny");

@@ -48,6 +48,20 @@ Action closingChainOf(int length) {
 
 const OwnerReference kUnserved{"example.com/v1", "Unserved", "x", "uid-x"};
 
+// A write that brings a reference to an owner which is being deleted.
+std::function<Result(Scenario&)> underDeletion(const std::string& finalizer, bool isUpdate, const Owners& others = {}) {
+  return [=](Scenario& scenario) {
+    Object going = database("going");
+    going.terminating = true;
+    going.metadata = R"("finalizers":[")" + finalizer + "\"]";
+    scenario.cluster.objects = {kA, going};
+    Owners owners = others;
+    owners.push_back(going.asController());
+    return isUpdate ? scenario.update(kDependent.ownedBy(others), kDependent.ownedBy(owners))
+                    : scenario.create(kDependent.ownedBy(owners));
+  };
+}
+
 }  // namespace
 
 std::vector<RuleCase> ownerRuleCases() {
@@ -115,6 +129,14 @@ std::vector<RuleCase> ownerRuleCases() {
       {"owner-duplicate", "identical references", off, creating({kA.asOwner(), kA.asOwner()})},
       {"owner-duplicate", "a stored fault", off,
        changing({kA.asController(), kA.asOwner()}, {kA.asController(), kA.asOwner(), kB.asOwner()})},
+
+      {"owner-terminating", "a new child under a foreground deletion", warn, underDeletion("foregroundDeletion", false),
+       "may never go"},
+      {"owner-terminating", "a reference put back during an orphaning", warn, underDeletion("orphan", true)},
+      {"owner-terminating", "a new child of an owner that is finalizing", off,
+       underDeletion("example.com/backup", false)},
+      {"owner-terminating", "another owner lives", off, underDeletion("foregroundDeletion", true, {kA.asOwner()})},
+      {"owner-terminating", "a live owner", off, changing({}, {kA.asController()})},
 
       {"owner-self", "its own UID", deny, changing({}, {kDependent.asController()})},
       {"owner-self", "a namesake of another kind", off, changing({}, {database("dependent").asOwner()})},

@@ -36,6 +36,10 @@ TEST_CASE("each rule gives the expected mode, and a message that names it") {
 TEST_CASE("every rule has a case that it finds and one that it lets through") {
   const std::vector<RuleCase> cases = allCases();
   for (const Rule* const rule : builtInRules()) {
+    // The tests of `audit` have the cases of the rules that no write meets.
+    if (rule->trigger == Trigger::storedOwners || rule->trigger == Trigger::storedStatus) {
+      continue;
+    }
     INFO(std::string(rule->name));
     for (const bool silent : {true, false}) {
       CHECK(std::ranges::any_of(cases, [&](const RuleCase& example) {

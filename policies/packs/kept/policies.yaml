@@ -1,0 +1,29 @@
+# yaml-language-server: $schema=../../../schemas/policy.schema.json
+apiVersion: ownerguard.dev/v1
+kind: OwnerPolicy
+metadata: {name: kept-object-owner}
+spec:
+  description: A claim or Secret that Helm, Argo CD or Flux is told to keep has no owner.
+  notice: true
+  rules:
+    - match:
+        kinds: &kinds [{group: "", kind: PersistentVolumeClaim}, {group: "", kind: Secret}]
+        when: [{path: 'metadata.annotations["helm.sh/resource-policy"]', equals: keep}]
+      forbid: &any [{group: "*", kind: "*"}]
+      message: Helm is told to keep it, but Kubernetes would delete it with that owner. Remove the reference
+
+    - match:
+        kinds: *kinds
+        when: [{path: 'metadata.annotations["argocd.argoproj.io/sync-options"]', contains: [Prune=false, Delete=false]}]
+      forbid: *any
+      message: Argo CD is told to keep it, but Kubernetes would delete it with that owner. Remove the reference
+
+    # Flux reads the label and the annotation alike.
+    - match:
+        kinds: *kinds
+        when:
+          - path: metadata.annotations["kustomize.toolkit.fluxcd.io/prune"]
+            default: {path: 'metadata.labels["kustomize.toolkit.fluxcd.io/prune"]'}
+            in: [disabled, Disabled]
+      forbid: *any
+      message: Flux is told to keep it, but Kubernetes would delete it with that owner. Remove the reference
