@@ -19,7 +19,8 @@ EVERY_KEY = list(yaml.safe_load_all((ROOT / "tests" / "cli" / "every_key.yaml").
 
 # What only the loader can check: the little languages inside strings, and one field against another.
 BEYOND_A_SCHEMA = re.compile(
-    r'(path|old): expected|must lead to one|has a repair|cannot supersede|that it forbids|"(word|lowercase)" is not a kind'
+    r"(path|old): expected|must lead to one|has a repair|cannot supersede|that it forbids|"
+    r'"(word|lowercase)" is not a kind'
 )
 
 
