@@ -295,8 +295,9 @@ TEST_CASE("the writer is told of a lookup with no answer only where a denial hun
 
 TEST_CASE("a user's policy replaces the built-in one of its name, and may not repeat another's") {
   const Rulebook rulebook({}, withPacks(policy("cluster-api-bootstrap-secret", kForbid, "mode: warn")));
-  CHECK(std::ranges::none_of(rulebook.rulesFor({"", "Secret"}).all(),
-                             [](const BoundRule& bound) { return bound.policy->name == "cluster-api-bootstrap-secret"; }));
+  CHECK(std::ranges::none_of(rulebook.rulesFor({"", "Secret"}).all(), [](const BoundRule& bound) {
+    return bound.policy->name == "cluster-api-bootstrap-secret";
+  }));
   CHECK(rulebook.policies().size() == withPacks().size());
   Scenario twice{.policies = policy("p", kForbid, "mode: warn") + policy("p", kForbid, "mode: warn")};
   CHECK(errorOf([&] { twice.create({}); }) == R"(test.yaml:4: policy "p" is already defined at test.yaml:2)");
