@@ -10,7 +10,7 @@ WITH_GO := PATH="$(TOOLCHAIN)/go/bin:$$PATH" GOPATH="$(CURDIR)/build/go/path" GO
 # The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 
-.PHONY: build install package image-root demo playground test unit-test cli-test cluster-test sanitize fuzz bench lint format toolchain go etcd promtool configure clean
+.PHONY: build install package image-root demo playground test unit-test cli-test cluster-test sanitize fuzz bench lint format toolchain go etcd example-operator promtool configure clean
 .NOTPARALLEL:
 
 build: configure
@@ -40,8 +40,8 @@ unit-test: configure
 cli-test: build promtool
 	$(PYTHON) -m pytest tests/cli $(ARGS)
 
-cluster-test: build etcd promtool
-	$(PYTHON) -m pytest tests/cluster $(ARGS)
+cluster-test: build etcd promtool example-operator
+	@export $(WITH_GO) && $(PYTHON) -m pytest tests/cluster $(ARGS)
 
 sanitize: toolchain
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) tests
@@ -68,6 +68,10 @@ go: toolchain
 
 etcd: go
 	@$(WITH_GO) go build -C testbed/etcd -o "$(CURDIR)/build/testbed/"
+
+example-operator: go
+	@$(WITH_GO) go build -C examples/operator -o "$(CURDIR)/build/examples/" .
+	@$(WITH_GO) go test -C examples/operator -c -o "$(CURDIR)/build/examples/" ./controller
 
 promtool: toolchain
 	@$(IN_TOOLCHAIN) scripts/install-promtool "$(TOOLCHAIN)/bin"

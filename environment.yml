@@ -29,6 +29,7 @@ dependencies:
   - kubernetes-server=1.34.3
   - python=3.12
   - pytest=9.1
+  - python-kubernetes=34.1
   - pyyaml=6.0
   - jsonschema=4.26
   # Linters, sanitizers and libFuzzer. The first three must share a major version.

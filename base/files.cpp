@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 #include <system_error>
 #include <utility>
 
@@ -76,6 +77,12 @@ std::string TextStream::decode(std::string bytes) try {
 Source readFile(const std::string& path) {
   TextStream stream(path);
   return {stream.name(), stream.readRest()};
+}
+
+void writeFile(const std::string& path, std::string_view text) {
+  if (!(std::ofstream(path) << text << std::flush)) {
+    throw std::system_error(errno, std::generic_category(), path);
+  }
 }
 
 // Hidden entries are skipped: a mounted ConfigMap holds each file again under `..data`.

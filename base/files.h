@@ -33,6 +33,9 @@ class TextStream {
 // Throws InputError with the path and the system's reason.
 Source readFile(const std::string& path);
 
+// Throws std::system_error, naming the path.
+void writeFile(const std::string& path, std::string_view text);
+
 // The YAML and JSON files under a directory, in order; or the path itself. Throws InputError.
 std::vector<std::string> filesIn(const std::string& path);
 

@@ -1,5 +1,6 @@
 #include "base/value.h"
 
+#include <boost/container_hash/hash.hpp>
 #include <simdjson.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <mutex>
 
 #include "base/input_error.h"
+#include "base/time.h"
 
 namespace ownerguard {
 
@@ -176,6 +178,36 @@ class Comparison {
   std::vector<std::pair<dom::element, dom::element>> pending_;
 };
 
+std::uint64_t combined(std::size_t seed, std::uint64_t hash) {
+  boost::hash_combine(seed, hash);
+  return seed;
+}
+
+std::uint64_t digestOf(dom::element element, int depth) {
+  constexpr int kDeepestRecursion = 32;
+  const std::hash<std::string_view> hash;
+  const dom::element_type type = depth < kDeepestRecursion ? element.type() : dom::element_type::DOUBLE;
+  auto sum = static_cast<std::uint64_t>(type);
+  if (type == dom::element_type::STRING) {
+    const std::string_view text = element.get_string().value_unsafe();
+    return parseTimestamp(text) ? sum : hash(text);
+  }
+  if (type == dom::element_type::OBJECT) {
+    for (const dom::object members = element.get_object().value_unsafe(); const auto [key, value] : members) {
+      sum += combined(hash(key), digestOf(value, depth + 1));
+    }
+  } else if (type == dom::element_type::ARRAY) {
+    for (const dom::array items = element.get_array().value_unsafe(); const dom::element item : items) {
+      sum += combined(0, digestOf(item, depth + 1));
+    }
+  } else if (type == dom::element_type::INT64) {
+    sum = combined(sum, static_cast<std::uint64_t>(element.get_int64().value_unsafe()));
+  } else {
+    sum = hash(simdjson::minify(element));
+  }
+  return sum;
+}
+
 }  // namespace
 
 Value Value::operator[](std::string_view key) const {
@@ -266,6 +298,8 @@ bool Value::equals(Value other, std::optional<std::string_view> ignoredKey) cons
   }
   return Comparison(ignoredKey).holds(ValueAccess::element(*this), ValueAccess::element(other));
 }
+
+std::uint64_t Value::digest() const { return isSet() ? digestOf(ValueAccess::element(*this), 0) : 0; }
 
 Document Document::parse(std::string_view json) {
   // The parser copies from the pointer, which an empty view need not have.

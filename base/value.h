@@ -58,6 +58,8 @@ class Value {
   // Deep comparison that ignores the order of keys, and the values under `ignoredKey` at any depth.
   bool equals(Value other, std::optional<std::string_view> ignoredKey = {}) const;
   bool operator==(const Value& other) const { return equals(other); }
+  // A hash that is the same for values that differ only in RFC 3339 times, or in the order of keys and items.
+  std::uint64_t digest() const;
 
  private:
   friend struct ValueAccess;

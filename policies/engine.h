@@ -18,7 +18,8 @@ struct Verdict {
   bool denied() const;
 };
 
-// Judges a write as one of the two webhooks. It keeps no state, so any number of threads may share the rulebook.
+// Judges a write as one of the two webhooks. It changes nothing but the write's history, so any number of threads may
+// share the rulebook.
 Verdict judge(const Rulebook& rulebook, Phase phase, Write write, Lookup& lookup);
 
 }  // namespace ownerguard

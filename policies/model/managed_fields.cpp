@@ -159,6 +159,31 @@ std::string_view statusWriter(const Write& write) {
   return first < entries.size() ? entries[first]["manager"].text() : "";
 }
 
+Writer Writer::of(const Write& write) {
+  Writer writer{write.user.name, std::string(statusWriter(write))};
+  if (!writer.manager.empty()) {
+    return writer;
+  }
+  // A write may take fields from any entry, but only its own gets new ones or a new time.
+  std::map<std::string, Value> stored;
+  const auto keyOf = [](Value entry) {
+    return entry["manager"].string() + '\n' + entry["operation"].string() + '\n' + entry["subresource"].string();
+  };
+  write.oldObject["metadata"]["managedFields"].forEachItem([&](Value entry) { stored[keyOf(entry)] = entry; });
+  write.object["metadata"]["managedFields"].forEachItem([&](Value entry) {
+    const Value before = stored[keyOf(entry)];
+    if (entry["time"].text() > before["time"].text() ||
+        entry["fieldsV1"].json().size() > before["fieldsV1"].json().size()) {
+      writer.manager = entry["manager"].text();
+    }
+  });
+  return writer;
+}
+
+std::string Writer::describe() const {
+  return (manager.empty() ? "" : inQuotes(manager) + " of ") + "user " + inQuotes(user);
+}
+
 std::string LastWriters::describe() const {
   std::vector<std::string> names = others;
   if (includeTheWriter) {

@@ -23,6 +23,17 @@ LastWriters lastWriters(const Write& write);
 // User-Agent; but managedFields are computed before admission, so the writer is whoever owns a field that changed.
 std::string_view statusWriter(const Write& write);
 
+// Who makes a write, as far as a review tells.
+struct Writer {
+  std::string user{};
+  std::string manager{};  // The field manager, or "".
+
+  static Writer of(const Write& write);
+  std::string describe() const;
+
+  auto operator<=>(const Writer&) const = default;
+};
+
 // A status field that a write changes.
 struct ChangedField {
   const std::string& path;

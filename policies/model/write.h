@@ -37,6 +37,7 @@ struct Exemption {
   bool covers(const User& user) const;
 };
 
+class StatusHistory;
 class Survey;
 
 // One request to change an object. Its Values point into a Document that the caller keeps alive.
@@ -56,8 +57,9 @@ struct Write {
   Owners owners{};    // The object's references, with the repairs made so far.
   Owners oldOwners{};
   Origin origin = Origin::review;
-  bool holdsOnlyOwners = false;    // The rest of the object was not kept, as no policy is concerned with it.
-  const Survey* survey = nullptr;  // Only in an audit.
+  bool holdsOnlyOwners = false;      // The rest of the object was not kept, as no policy is concerned with it.
+  const Survey* survey = nullptr;    // Only in an audit.
+  StatusHistory* history = nullptr;  // Only where earlier writes are known.
 
   // The object that the write is about: the stored one where there is no new one.
   Value subject() const { return operation == Operation::remove ? oldObject : object; }

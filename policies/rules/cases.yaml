@@ -195,3 +195,29 @@ cases:
         managedFields: [{manager: kubectl, operation: Update, time: "2026-01-01T10:00:00Z", fieldsV1: {"f:spec": {}}}]
       status: {observedGeneration: 1}
     expect: {findings: [{rule: status-generation-unobserved, mode: warn}]}
+
+  - name: two controllers undo each other's address
+    subresource: status
+    turns: 30
+    oldObject: {<<: &served {apiVersion: example.com/v1, kind: Database, metadata: {name: served}}, status: {address: 192.0.2.1}}
+    object: {<<: *served, status: {address: 192.0.2.2}}
+    expect: {findings: [{rule: status-write-loop, mode: warn, message: back and forth in status.address}]}
+
+  - name: an address changes back a few times, and then stays
+    subresource: status
+    turns: 10
+    oldObject: {<<: *served, status: {address: 192.0.2.1}}
+    object: {<<: *served, status: {address: 192.0.2.2}}
+    expect: {findings: []}
+
+  - name: one gateway's list of parents replaces another's
+    subresource: status
+    oldObject: {<<: *served, status: {parents: [&inner {controllerName: example.com/inner, parentRef: {name: inner}}]}}
+    object: {<<: *served, status: {parents: [&outer {controllerName: example.com/outer, parentRef: {name: outer}}]}}
+    expect: {findings: [{rule: status-entry-erased, mode: warn, message: erases that of "example.com/inner"}]}
+
+  - name: a gateway adds its entry to another's
+    subresource: status
+    oldObject: {<<: *served, status: {parents: [*inner]}}
+    object: {<<: *served, status: {parents: [*inner, *outer]}}
+    expect: {findings: []}

@@ -32,6 +32,8 @@ const std::vector<const Rule*>& builtInRules() {
       &kStatusFieldErased,
       &kStatusTimestampOnly,
       &kStatusGenerationUnobserved,
+      &kStatusWriteLoop,
+      &kStatusEntryErased,
       &kProtected,
       &kDeleteLosesData,
       &kProtectionEnded,

@@ -92,6 +92,8 @@ extern const Rule kStatusConditionDuplicate;
 extern const Rule kStatusFieldErased;
 extern const Rule kStatusTimestampOnly;
 extern const Rule kStatusGenerationUnobserved;
+extern const Rule kStatusWriteLoop;
+extern const Rule kStatusEntryErased;
 extern const Rule kProtected;
 extern const Rule kDeleteLosesData;
 extern const Rule kProtectionEnded;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -83,6 +84,20 @@ struct TestFlags {
 };
 
 int runTests(const TestFlags& flags, SettingsFlags settings);
+
+struct RunFlags {
+  bool envtest = false;
+  bool start = false;
+  std::vector<std::string> injected{};  // Kinds, where `*` is all.
+  std::string junit{};
+  std::string report{};
+  std::vector<std::string> command{};
+};
+
+int runCommand(const RunFlags& flags, const SettingsFlags& settings);
+
+// The exit code, where this process is one that `run` has started as a guard.
+std::optional<int> serveRun(const std::vector<std::string>& arguments);
 
 struct AuditFlags {
   std::vector<std::string> dumps{};

@@ -5,6 +5,7 @@
 
 #include <iostream>
 
+#include "base/files.h"
 #include "base/input_error.h"
 #include "base/text.h"
 #include "base/time.h"
@@ -29,6 +30,14 @@ inline void readDump(const std::string& path, const ManifestVisitor& visit) {
   // Most likely the command that was to make the dump failed.
   if (!readManifests(path, visit)) {
     throw InputError((path == "-" ? "<stdin>" : path) + ":1: the dump is empty");
+  }
+}
+
+inline void writeReport(const std::string& flag, const std::string& path, std::string_view text) {
+  try {
+    writeFile(path, text);
+  } catch (const std::system_error& error) {
+    throw InputError(flag + ": " + error.what());
   }
 }
 

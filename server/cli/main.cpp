@@ -176,6 +176,22 @@ CLI::App& addTest(CLI::App& app, TestFlags& flags) {
   return command;
 }
 
+CLI::App& addRun(CLI::App& app, RunFlags& flags) {
+  CLI::App& command = *app.add_subcommand("run", "Run an operator's tests under guard, and report their faults");
+  command.usage("Usage: ownerguard run [OPTIONS] -- COMMAND...");
+  command.footer("With neither --envtest nor --start, it attaches to the loopback control plane in KUBECONFIG.");
+  command.add_flag("--envtest", flags.envtest, "Guard each control plane that the command's envtest suites start");
+  command.add_flag("--start", flags.start, "Start a control plane, and give the command its KUBECONFIG")
+      ->excludes("--envtest");
+  command.add_flag("--inject-conflicts{*}", flags.injected, "Answer each object's first status write with a 409")
+      ->option_text("[=KIND,...]")
+      ->delimiter(',')
+      ->check(kNotEmpty);
+  addOption(command, "--report", flags.report, "FILE", "Also write the report as JSON");
+  addOption(command, "--junit", flags.junit, "FILE", "Also write it as JUnit XML");
+  return command;
+}
+
 CLI::App& addAudit(CLI::App& app, AuditFlags& flags) {
   CLI::App& command = *app.add_subcommand("audit", "Find the faults that a cluster already holds");
   addCluster(command, flags.cluster);
@@ -254,6 +270,16 @@ CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
 }
 
 int run(int argc, char** argv) {
+  const std::vector<std::string> arguments(argv, argv + argc);
+  if (const auto code = serveRun(arguments)) {
+    return *code;
+  }
+  RunFlags runFlags;
+  // CLI11 would take the command's own arguments apart, such as one in brackets.
+  if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end() && arguments.at(1) == "run") {
+    runFlags.command.assign(dashes + 1, arguments.end());
+    argc = static_cast<int>(dashes - arguments.begin());
+  }
   const bool isPlugin = argc > 0 && std::string_view(argv[0]).ends_with("kubectl-ownerguard");
   CLI::App app("Protects data from deletes, checks and repairs owner references, and refuses stale status.",
                isPlugin ? "kubectl ownerguard" : "ownerguard");
@@ -278,7 +304,7 @@ int run(int argc, char** argv) {
       {&addCheck(app, checkFlags), [&] { return check(checkFlags, settings); }},
       {&addTest(app, testFlags), [&] { return runTests(testFlags, settings); }},
       {&addAudit(app, auditFlags), [&] { return audit(auditFlags, settings); }},
-
+      {&addRun(app, runFlags), [&] { return runCommand(runFlags, settings); }},
       {&addImpact(app, impactFlags), [&] { return impact(impactFlags, settings); }},
       {&addExposure(app, exposureFlags), [&] { return exposure(exposureFlags, settings); }},
       {&addRelink(app, relinkFlags), [&] { return relink(relinkFlags, settings); }},

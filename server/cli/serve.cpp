@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <iostream>
 
 #include "base/text.h"
 #include "server/cli/flag_values.h"
+#include "server/registration/self_registration.h"
 #include "server/serve/finding_record.h"
 #include "server/serve/server.h"
 
@@ -54,12 +56,8 @@ ServePlan planServing(const ServeFlags& flags) {
                  .selfRegister = flags.selfRegister};
   const char* const usualDrain = runsInPod && !flags.selfRegister ? "5s" : "0s";
   plan.drain = parseDuration("--drain", flags.drain.empty() ? usualDrain : flags.drain);
-  if (flags.selfRegister && !plan.access.server.address.isLoopback()) {
-    throw InputError("--register is for a test control plane on loopback, and " + plan.access.server.address.text() +
-                     " is not; use the Helm chart or `ownerguard manifests`");
-  }
-  if (flags.selfRegister && !plan.access.proxy.empty()) {
-    throw InputError("--register is for a test control plane on loopback, and a proxy leads elsewhere");
+  if (flags.selfRegister) {
+    requireTestControlPlane(plan.access, "--register");
   }
   if (flags.certDir.empty() && flags.certSecret.empty() && !flags.selfRegister) {
     throw InputError("--cert-dir is required");
@@ -89,8 +87,12 @@ int serve(const ServeFlags& flags, SettingsFlags settings) {
   makeRulebook(settings, configuration);
   ServePlan plan = planServing(flags);
   settings.ownNamespace = plan.ownNamespace;
-  runServer(std::move(plan), settings, configuration,
-            record ? std::bind_front(&FindingRecord::add, record.get()) : ReviewHandler::Observer());
+  if (record) {
+    plan.observer = [&](Phase, const Write& write, const Verdict& verdict) { record->add(write, verdict); };
+  }
+  // NOLINTNEXTLINE(performance-avoid-endl): a script waits for it.
+  plan.onInForce = [] { std::cout << "ownerguard is in force" << std::endl; };
+  runServer(std::move(plan), settings, configuration);
   return record && record->write() ? 1 : 0;
 }
 

@@ -43,6 +43,7 @@ DryRun dryRun(const Rulebook& rulebook, const Submission& submission, Inventory&
   write.subresource = submission.subresource;
   write.user = submission.user;
   write.options = submission.options.root();
+  write.history = submission.history;
 
   write.operation = !submission.old ? Operation::create : submission.object ? Operation::update : Operation::remove;
 

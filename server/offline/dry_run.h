@@ -14,6 +14,7 @@ struct Submission {
   std::string subresource{};
   User user{};
   Document options{};
+  StatusHistory* history = nullptr;
 };
 
 // What both webhooks made of a write.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.h"
 #include "policies/settings.h"
 #include "server/offline/test_case.h"
 
@@ -37,6 +38,20 @@ Submission readSubmission(const Field& field) {
   return submission;
 }
 
+int readTurns(const Field& field) {
+  constexpr int kMaxTurns = 1000;
+  if (!field["turns"].isSet()) {
+    return 1;
+  }
+  field.required("object");
+  field.required("oldObject");
+  const std::int64_t turns = parseInteger(field["turns"].text()).value_or(0);
+  if (turns < 1 || turns > kMaxTurns) {
+    field["turns"].fail("expected a number from 1 to " + std::to_string(kMaxTurns));
+  }
+  return static_cast<int>(turns);
+}
+
 OwnerReference readExpectedOwner(const Field& field) {
   field.allowKeys({"apiVersion", "kind", "name", "uid", "controller", "blockOwnerDeletion"});
   const auto flag = [&](const char* key) {
@@ -63,8 +78,8 @@ void readExpectations(const Field& field, TestCase& test) {
 }
 
 TestCase readCase(const Field& field, const std::vector<Manifest>& shared) {
-  field.allowKeys(
-      {"name", "settings", "user", "inventory", "oldObject", "object", "subresource", "options", "stored", "expect"});
+  field.allowKeys({"name", "settings", "user", "inventory", "oldObject", "object", "subresource", "options", "stored",
+                   "turns", "expect"});
   field["settings"].allowKeys({"modes", "repairs", "restoreUsers", "observe", "strict", "enforce"});
   TestCase test{.name = field.required("name").text(),
                 .file = field.file(),
@@ -72,7 +87,8 @@ TestCase readCase(const Field& field, const std::vector<Manifest>& shared) {
                 .settings = readSettings(field["settings"]),
                 .inventory = readInventory(field["inventory"]),
                 .submission = readSubmission(field),
-                .isAudit = field["stored"].isSet()};
+                .isAudit = field["stored"].isSet(),
+                .turns = readTurns(field)};
   std::ranges::copy(shared, std::back_inserter(test.inventory));
   readExpectations(field.required("expect"), test);
   return test;

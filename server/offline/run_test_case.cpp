@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "policies/model/status_history.h"
 #include "server/offline/audit.h"
 #include "server/offline/test_case.h"
 
@@ -32,6 +33,25 @@ DryRun auditOf(const Manifest& stored, const std::vector<Manifest>& others, cons
   for (const auto& [finding, subject] : audit.findings) {
     if (subject.line == stored.line && subject.kind == stored.kind && subject.name == stored.self().name) {
       result.verdict.findings.push_back(finding);
+    }
+  }
+  return result;
+}
+
+// The first write, with one finding for each rule and mode that any of the later ones meets besides.
+DryRun takeTurns(const TestCase& test, const Rulebook& rulebook, Inventory& inventory) {
+  StatusHistory history([] { return Instant(); });
+  Submission submission = test.submission;
+  submission.history = &history;
+  DryRun result = dryRun(rulebook, submission, inventory);
+  std::vector<Finding>& findings = result.verdict.findings;
+  for (int turn = 1; turn < test.turns; ++turn) {
+    std::swap(submission.object, submission.old);
+    for (const Finding& later : dryRun(rulebook, submission, inventory).verdict.findings) {
+      if (std::ranges::none_of(findings,
+                               [&](const Finding& one) { return one.rule == later.rule && one.mode == later.mode; })) {
+        findings.push_back(later);
+      }
     }
   }
   return result;
@@ -80,7 +100,7 @@ DryRun run(const TestCase& test, Settings settings, const std::vector<Policy>& p
     manifests.push_back(*test.submission.old);
   }
   inventory.addAll(manifests);
-  return dryRun(rulebook, test.submission, inventory);
+  return takeTurns(test, rulebook, inventory);
 }
 
 std::vector<std::string> check(const TestCase& test, const Settings& settings, const std::vector<Policy>& policies) {

@@ -23,6 +23,7 @@ struct TestCase {
   std::vector<Manifest> inventory{};
   Submission submission{};
   bool isAudit = false;  // Its object is not written, but found stored.
+  int turns = 1;         // How many writes there are, in which `object` and `oldObject` replace each other in turn.
   std::vector<ExpectedFinding> findings{};
   std::optional<Owners> owners{};  // Fields that are empty or unset here are not compared.
 };

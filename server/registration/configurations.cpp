@@ -129,7 +129,8 @@ std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const E
   // A later webhook may add the label or the reference that calls for a repair.
   mutating["reinvocationPolicy"] = "IfNeeded";
   Json validating = Json::array(
-      {guard("validate", "/validate", scope, endpoint, writes, matchCondition(rulebook, Phase::validating))});
+      {guard("validate", "/validate", scope, endpoint, writes,
+             endpoint.seesEveryWrite ? everyWriteCondition(rulebook) : matchCondition(rulebook, Phase::validating))});
   std::vector<const Match*> guarded;
   std::ranges::transform(rulebook.rulesNeeding(Need::Write::deletion), std::back_inserter(guarded),
                          [](const PolicyRule* rule) { return &rule->match; });

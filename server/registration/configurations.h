@@ -17,6 +17,7 @@ struct Endpoint {
   std::string ca{};  // PEM
   std::string failurePolicy = "Ignore";
   int timeoutSeconds = 2;
+  bool seesEveryWrite = false;      // For validation, and not only those that can matter.
   std::string name = "ownerguard";  // Of both configurations.
   // Where there are values, each configuration gets a webhook that sends /probe/<phase> the Events in this namespace
   // that have one of them as their kProbeLabel.

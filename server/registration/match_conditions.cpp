@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "server/registration/match_conditions.h"
 
 namespace ownerguard {
 namespace {
@@ -113,6 +112,12 @@ Expression matchCondition(const Rulebook& rulebook, Phase phase) {
                                   : "false";
   return allOf({anyOf({builtInCondition(rulebook, phase), restores, policyCondition(rulebook, phase)}),
                 isInScope(rulebook.settings().scope)});
+}
+
+Expression everyWriteCondition(const Rulebook& rulebook) {
+  return anyOf(
+      {allOf({negation(isAmong(kUserExpression, kubernetesControllers())), isInScope(rulebook.settings().scope)}),
+       matchCondition(rulebook, Phase::validating)});
 }
 
 Expression deleteCondition(const Rulebook& rulebook) {

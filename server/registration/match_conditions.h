@@ -9,7 +9,10 @@ namespace ownerguard {
 // and for as few others as is cheap to tell.
 cel::Expression matchCondition(const Rulebook& rulebook, Phase phase);
 
-// The same, for the webhook that guards DELETE.
+// The validating phase's, widened to every write in scope that is not Kubernetes' own.
+cel::Expression everyWriteCondition(const Rulebook& rulebook);
+
+// For the webhook that guards DELETE.
 cel::Expression deleteCondition(const Rulebook& rulebook);
 
 // For the webhook that protects, which is sent every other DELETE but Kubernetes' own. False where nothing needs it.

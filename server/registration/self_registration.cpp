@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "base/input_error.h"
 #include "base/text.h"
 #include "server/registration/self_check.h"
 #include "server/telemetry/log.h"
@@ -17,6 +18,16 @@ using namespace std::chrono_literals;
 constexpr const char* kName = "ownerguard-attached";
 
 }  // namespace
+
+void requireTestControlPlane(const ClusterAccess& access, const std::string& what) {
+  const std::string rule = what + " is for a test control plane on loopback, and ";
+  if (!access.server.address.isLoopback()) {
+    throw InputError(rule + access.server.address.text() + " is not; use the Helm chart or `ownerguard manifests`");
+  }
+  if (!access.proxy.empty()) {
+    throw InputError(rule + "a proxy leads elsewhere");
+  }
+}
 
 SelfRegistration::SelfRegistration(Api& api, Endpoint endpoint) : api_(api), endpoint_(std::move(endpoint)) {
   endpoint_.name = kName;
@@ -34,7 +45,7 @@ bool SelfRegistration::apply(const Rulebook& rulebook, const std::vector<std::st
                                                configurations[static_cast<std::size_t>(phase)], "APPLY"});
     applied_ = applied_ || response.ok();
     if (!response.ok()) {
-      throw std::runtime_error("--register: " + response.failure);
+      throw std::runtime_error("cannot register: " + response.failure);
     }
   }
   const Instant deadline = Clock::now() + 15s;
@@ -44,7 +55,7 @@ bool SelfRegistration::apply(const Rulebook& rulebook, const std::vector<std::st
       return true;
     }
     if (Clock::now() > deadline) {
-      throw std::runtime_error("--register: the API server does not call " + endpoint_.url + ": " + failure);
+      throw std::runtime_error("cannot register: the API server does not call " + endpoint_.url + ": " + failure);
     }
   } while (pause());
   return false;

@@ -2,10 +2,14 @@
 
 #include <functional>
 
+#include "server/kube/access.h"
 #include "server/kube/api.h"
 #include "server/registration/configurations.h"
 
 namespace ownerguard {
+
+// Throws InputError, naming `what`, for an API server that is not on loopback.
+void requireTestControlPlane(const ClusterAccess& access, const std::string& what);
 
 // Registers a running server with a test's control plane, and takes that back. For one thread.
 class SelfRegistration {

@@ -1,7 +1,6 @@
 #include "server/serve/server.h"
 
 #include <algorithm>
-#include <iostream>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -33,8 +32,7 @@ std::string describePolicies(const Rulebook& rulebook) {
 // The listeners, and all that runs until a signal comes.
 class Server {
  public:
-  Server(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration,
-         ReviewHandler::Observer observer)
+  Server(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration)
       : plan_(std::move(plan)), reloader_(settings, configuration) {
     const auto rulebook = makeRulebook(settings, configuration);
     feed_ = std::make_unique<CertificateFeed>(certificateSource(), [this](const certs::Bundle& bundle) {
@@ -43,14 +41,16 @@ class Server {
     prepareToServe();
     signals_ = std::make_unique<StopSignals>();
     client_ = std::make_unique<Client>(plan_.access);
-    handler_ = std::make_unique<ReviewHandler>(rulebook, *client_, metrics_, std::move(observer));
+    handler_ = std::make_unique<ReviewHandler>(rulebook, *client_, metrics_, plan_.observer);
     metrics_.setObserving(rulebook->settings().observe);
     probes_ = listenForProbes(plan_.metricsListen, ready_, metrics_);
     reviews_ = listenForReviews(plan_.listen, *handler_, metrics_);
     if (plan_.selfRegister) {
       const Address own{plan_.listen.isWildcard() ? "127.0.0.1" : plan_.listen.host, reviews_->address().port};
-      registration_ = std::make_unique<SelfRegistration>(
-          *client_, Endpoint{.url = "https://" + own.text(), .failurePolicy = "Fail", .timeoutSeconds = 10});
+      registration_ = std::make_unique<SelfRegistration>(*client_, Endpoint{.url = "https://" + own.text(),
+                                                                            .failurePolicy = "Fail",
+                                                                            .timeoutSeconds = 10,
+                                                                            .seesEveryWrite = plan_.seesEveryWrite});
     } else if (plan_.sync) {
       sync_ = std::make_unique<InstallationSync>(*client_, *plan_.sync, *rulebook, metrics_);
     }
@@ -167,7 +167,7 @@ class Server {
     if (registration_->apply(*handler_->rulebook(), cas, [this] { return signals_->pause(20ms); })) {
       ready_ = true;
       log(Level::info, "in force");
-      std::cout << "ownerguard is in force" << std::endl;  // NOLINT(performance-avoid-endl): a script waits for it.
+      plan_.onInForce();
     }
   }
 
@@ -216,9 +216,8 @@ class Server {
 
 }  // namespace
 
-void runServer(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration,
-               ReviewHandler::Observer observer) {
-  Server(std::move(plan), settings, configuration, std::move(observer)).run();
+void runServer(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration) {
+  Server(std::move(plan), settings, configuration).run();
 }
 
 }  // namespace ownerguard

@@ -18,10 +18,13 @@ struct ServePlan {
   std::string clientCa{};
   bool selfRegister = false;
   std::optional<InstallationSync::Options> sync{};
+  ReviewHandler::Observer observer{};
+  // These two are for a server that registers itself.
+  bool seesEveryWrite = false;
+  std::function<void()> onInForce{};
 };
 
 // Serves until a signal comes. `configuration` is what `settings` led to. Throws InputError.
-void runServer(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration,
-               ReviewHandler::Observer observer);
+void runServer(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration);
 
 }  // namespace ownerguard

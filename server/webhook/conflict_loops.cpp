@@ -3,18 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
 
-#include "base/text.h"
 #include "policies/model/managed_fields.h"
 
 namespace ownerguard {
-namespace {
-
-constexpr std::chrono::minutes kWindow{1};
-constexpr std::chrono::minutes kQuietPeriod{10};
-
-}  // namespace
 
 std::optional<std::string> ConflictLoops::observe(const Write& write, const Verdict& verdict, Instant now) {
   // In any mode: where ownerguard lets a stale write through, Kubernetes refuses it.
@@ -23,21 +15,17 @@ std::optional<std::string> ConflictLoops::observe(const Write& write, const Verd
   }
   {
     const std::lock_guard lock(mutex_);
-    Record& record = records_[write.uid()];
-    record.latest.at(record.count++ % kConflicts) = now;
-    const bool looping = record.count >= kConflicts && now - record.latest.at(record.count % kConflicts) <= kWindow;
-    if (!looping || now < std::exchange(record.quietUntil, now + kQuietPeriod)) {
+    Burst& conflicts = records_[write.uid()];
+    conflicts.add(now);
+    if (!conflicts.isNews(now)) {
       return {};
     }
   }
-  const std::string_view manager = statusWriter(write);
   return fmt::format(
       "ownerguard {}: {} status writes within a minute were stale, and Kubernetes stores none of them. {} keeps losing "
       "to {}. "
       "Read the object again before each retry, or let one controller write this status",
-      kStatusStale.name, kConflicts,
-      (manager.empty() ? "" : inQuotes(manager) + " of ") + "user " + inQuotes(write.user.name),
-      lastWriters(write).describe());
+      kStatusStale.name, Burst::kSize, Writer::of(write).describe(), lastWriters(write).describe());
 }
 
 }  // namespace ownerguard

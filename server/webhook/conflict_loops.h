@@ -1,12 +1,11 @@
 #pragma once
 
-#include <array>
 #include <mutex>
 #include <optional>
 #include <string>
 
+#include "base/burst.h"
 #include "base/lru_table.h"
-#include "base/time.h"
 #include "policies/engine.h"
 
 namespace ownerguard {
@@ -19,16 +18,8 @@ class ConflictLoops {
   std::optional<std::string> observe(const Write& write, const Verdict& verdict, Instant now);
 
  private:
-  static constexpr std::size_t kConflicts = 20;
-
-  struct Record {
-    std::array<Instant, kConflicts> latest{};  // A ring.
-    std::size_t count = 0;
-    Instant quietUntil{};
-  };
-
   std::mutex mutex_;
-  LruTable<Record> records_{2048};
+  LruTable<Burst> records_{2048};
 };
 
 }  // namespace ownerguard

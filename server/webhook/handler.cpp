@@ -53,13 +53,14 @@ void logVerdict(const std::string& reviewUid, const Write& write, const Verdict&
 std::string ReviewHandler::answer(Phase phase, const PaddedText& body, Instant arrived, std::string_view timeout) {
   ConcurrencyLimit::Slot slot(body.view().size() <= kLargestQueued ? &limit_ : nullptr);
   const std::shared_ptr<const Rulebook> rulebook = rulebook_.get();
-  const Review review = readReview(body, *rulebook);
+  Review review = readReview(body, *rulebook);
   Verdict verdict;
   if (review.write) {
     ClusterLookup lookup(cluster_, {arrived, arrived + lookupBudget(timeout), [&] { slot.release(); }});
+    review.write->history = &history_;
     verdict = judge(*rulebook, phase, *review.write, lookup);
     slot.release();
-    remember(*review.write, verdict);
+    remember(phase, *review.write, verdict);
     logVerdict(review.uid, *review.write, verdict);
   }
   for (const Finding& finding : verdict.findings) {
@@ -70,11 +71,11 @@ std::string ReviewHandler::answer(Phase phase, const PaddedText& body, Instant a
   return writeResponse(review, verdict);
 }
 
-void ReviewHandler::remember(const Write& write, Verdict& verdict) {
+void ReviewHandler::remember(Phase phase, const Write& write, Verdict& verdict) {
   const Instant now = Clock::now();
   rewindLimiter_.apply(write, verdict, now);
   if (observer_) {
-    observer_(write, verdict);
+    observer_(phase, write, verdict);
   }
   if (const auto message = conflictLoops_.observe(write, verdict, now)) {
     const bool queued = events_.warn(write, "StatusConflictLoop", *message);
@@ -88,10 +89,15 @@ void ReviewHandler::remember(const Write& write, Verdict& verdict) {
   if (write.dryRun || verdict.denied()) {
     return;
   }
-  if (const auto ended = std::ranges::find(verdict.findings, kProtectionEnded.name, &Finding::rule);
-      ended != verdict.findings.end() && ended->isNotice && ended->mode == Mode::warn) {
-    events_.warn(write, "ProtectionEnded",
-                 fmt::format("{} (written by {})", ended->message, inQuotes(write.user.name)));
+  // A controller shows its warnings to nobody.
+  for (const Finding& finding : verdict.findings) {
+    const bool isWarnedOf = finding.isNotice && finding.mode == Mode::warn;
+    if (isWarnedOf && finding.rule == kProtectionEnded.name) {
+      events_.warn(write, "ProtectionEnded",
+                   fmt::format("{} (written by {})", finding.message, inQuotes(write.user.name)));
+    } else if (isWarnedOf && finding.rule == kStatusWriteLoop.name) {
+      events_.warn(write, "StatusWriteLoop", finding.message);
+    }
   }
   if (write.operation == Operation::remove ||
       (write.operation == Operation::update && write.owners != write.oldOwners)) {

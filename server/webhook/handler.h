@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/shared_slot.h"
+#include "policies/model/status_history.h"
 #include "server/lookup/cluster_lookup.h"
 #include "server/telemetry/metrics.h"
 #include "server/webhook/concurrency_limit.h"
@@ -14,7 +15,8 @@ namespace ownerguard {
 // a log). Thread-safe.
 class ReviewHandler {
  public:
-  using Observer = std::function<void(const Write&, const Verdict&)>;
+  // Sees each verdict before it is answered, and may add to it.
+  using Observer = std::function<void(Phase, const Write&, Verdict&)>;
 
   ReviewHandler(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics, Observer observer = {})
       : rulebook_(std::move(rulebook)),
@@ -33,7 +35,7 @@ class ReviewHandler {
 
  private:
   // Applies and updates what is known of earlier reviews.
-  void remember(const Write& write, Verdict& verdict);
+  void remember(Phase phase, const Write& write, Verdict& verdict);
 
   SharedSlot<const Rulebook> rulebook_;
   // With only a slot for each core, one preempted thread makes the others queue, which costs each a context switch.
@@ -43,6 +45,7 @@ class ReviewHandler {
   Observer observer_;
   RewindLimiter rewindLimiter_;
   ConflictLoops conflictLoops_;
+  StatusHistory history_;
   Events events_;
 };
 

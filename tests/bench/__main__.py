@@ -16,6 +16,7 @@ PARTS = {
     "policies": replays.policies,
     "padding": growth.padding,
     "memory": growth.memory,
+    "history": growth.history,
     "writes": writes.writes,
     "claims": claims.claims,
     "deletes": deletes.deletes,

@@ -42,6 +42,28 @@ def memory(stage, reviews):
         )
 
 
+def history(stage, reviews):
+    """Every review is of another object, which is the most work for the table of hashes."""
+    columns = ("with the two rules", "without", "with / without", "target", "memory, MB", "target")
+    heading("Status over time: CPU for one review, in µs", *columns)
+
+    def on_a_new_object(request):
+        request["dryRun"] = False
+        for key in ("object", "oldObject"):
+            request[key]["metadata"]["uid"] = request[key]["metadata"]["uid"][:24] + "############"
+
+    review = rewritten(stage, reviews["status write"], "stored", on_a_new_object)
+    watching = stage.guard("history")
+    blind = stage.guard("no-history", "--mode=status-write-loop=off", "--mode=status-entry-erased=off")
+    sides = {n: lambda target=target: target.load([review])["cpu"] for n, target in enumerate((watching, blind))}
+    on, off = alternate(9, sides).values()
+    memory = watching.megabytes("VmHWM")
+    cells = ratio("status history", on, off, at_most=1.15)
+    row(
+        spread(on, 1e6), spread(off, 1e6), *cells, f"{memory:.1f}", verdict("history's memory", memory < 32, "under 32")
+    )
+
+
 def with_owners(request, count):
     owners = [ref(new(DATABASE, "", f"gone-{n}"), uid=f"uid-{n}", controller=False) for n in range(count)]
     request["object"]["metadata"]["ownerReferences"] = owners

@@ -11,6 +11,7 @@ import yaml
 from faults import proxied
 from installation import Installation
 from policy_files import saved
+from runs import Runs
 
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
@@ -163,3 +164,8 @@ def proxy(plane):
 @pytest.fixture
 def under(cluster, tmp_path):
     return lambda *policies: cluster.guarded("--policies", saved(tmp_path / "policies.yaml", *policies))
+
+
+@pytest.fixture
+def runs(tmp_path):
+    return Runs(tmp_path)

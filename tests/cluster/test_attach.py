@@ -31,7 +31,7 @@ def test_the_guide_fails_a_faulty_writer_and_passes_a_sound_one(plane, api, tmp_
     )
     assert result.returncode == code, result.stdout + result.stderr
     assert len(json.loads((tmp_path / "findings.json").read_text())["findings"]) == code
-    assert (blocks("docs/operator-tests.md", "console")[0].strip() in result.stdout) == bool(code)
+    assert (blocks("docs/operator-tests.md", "text")[-1].strip() in result.stdout) == bool(code)
     assert registered(plane) == ""
     passes(api.create(ORPHAN, dryRun="All"))
 

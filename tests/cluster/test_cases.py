@@ -70,7 +70,11 @@ class Stage:
             sent["metadata"]["resourceVersion"] = self.api.get(sent).require()["metadata"]["resourceVersion"]
         elif versions[1]:
             sent["metadata"]["resourceVersion"] = self.first_versions[sent["metadata"]["name"]]
-        return writer.put(sent, case.get("subresource", ""), **options)
+        reply = writer.put(sent, case.get("subresource", ""), **options)
+        for turn in range(1, case.get("turns", 1)):
+            status = (case["object"], old)[turn % 2]["status"]
+            reply = writer.put(reply.require() | {"status": status}, case.get("subresource", ""), **options)
+        return reply
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if "stored" not in case], ids=lambda case: case["name"])

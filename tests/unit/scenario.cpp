@@ -150,6 +150,7 @@ Result Scenario::send(const Object* stored, const Object* object, const std::str
   const Rulebook rulebook(settings, withPacks(policies));
   const Review parsed = readReview(review(stored, object, subresource));
   Write write = parsed.write.value_or(Write());
+  write.history = history;
   const Verdict mutated = judge(rulebook, Phase::mutating, write, cluster);
   write.owners = mutated.repairedOwners.value_or(write.owners);
   Result result{mutated.findings, write.owners, mutated.remarks};

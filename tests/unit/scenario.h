@@ -67,6 +67,7 @@ struct Scenario {
   std::string user = "operator";
   std::string group = "system:authenticated";
   std::string options = "{}";
+  StatusHistory* history = nullptr;
 
   Object add(Object object);
   void setMode(const std::string& name, Mode mode) { settings.modes.push_back({name, mode, "test"}); }

@@ -16,6 +16,7 @@ struct RuleCase {
 
 std::vector<RuleCase> ownerRuleCases();
 std::vector<RuleCase> statusRuleCases();
+std::vector<RuleCase> statusOverTimeCases();
 std::vector<RuleCase> deleteRuleCases();
 
 }  // namespace ownerguard::test

@@ -12,6 +12,7 @@ namespace {
 std::vector<RuleCase> allCases() {
   std::vector<RuleCase> cases = ownerRuleCases();
   std::ranges::copy(statusRuleCases(), std::back_inserter(cases));
+  std::ranges::copy(statusOverTimeCases(), std::back_inserter(cases));
   std::ranges::copy(deleteRuleCases(), std::back_inserter(cases));
   return cases;
 }
