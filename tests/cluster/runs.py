@@ -43,7 +43,8 @@ class Runs:
 
     def leftovers(self):
         """Temporary files, and processes that have this run's environment."""
-        found = [path.name for path in self.temporary.iterdir()]
+        # A suite that dies leaves the certificates that it made for itself.
+        found = [path.name for path in self.temporary.iterdir() if not path.name.startswith("envtest-serving-certs-")]
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 if f"TMPDIR={self.temporary}".encode() in (process / "environ").read_bytes():

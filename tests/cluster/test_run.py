@@ -9,11 +9,12 @@ from xml.etree import ElementTree
 
 import pytest
 from guides import blocks
+from protection import bound
 from runs import ASSETS, rules_in
 from test_attach import registered
 
 from testbed.guard import ROOT
-from testbed.objects import CONFIG_MAP, DATABASE, NOTE, new, ref, volume
+from testbed.objects import CONFIG_MAP, DATABASE, NOTE, new, ref
 from testbed.processes import wait_for
 
 
@@ -171,9 +172,7 @@ def test_repairs_and_the_delete_notice_are_off_unless_named_and_audit_fails_noth
     during(lambda: codes.append(api.put(twice).code), "--repair=owner-duplicate=on", code=1)
     assert codes == [422, 422, 200]
 
-    claim = volume(ns, "data", [ref(owner)])
-    claim["spec"]["volumeName"] = "elsewhere"
-    api.create(claim).require()
+    bound(api, ns, "data", [ref(owner)])
 
     def tidy():
         api.create(new(CONFIG_MAP, ns, "loose", [ref(owner, controller=False)]), dryRun="All").require()
