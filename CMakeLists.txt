@@ -36,7 +36,7 @@ find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
-include(cmake/embed_packs.cmake)
+include(cmake/embed.cmake)
 
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.cpp)
 add_library(ownerguard_base STATIC ${base_sources})
@@ -56,7 +56,7 @@ target_link_libraries(ownerguard_policies PUBLIC ownerguard_base)
 
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
 list(REMOVE_ITEM server_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
-add_library(ownerguard_server STATIC ${server_sources})
+add_library(ownerguard_server STATIC ${server_sources} ${DEFINITIONS_SOURCE})
 target_compile_definitions(ownerguard_server PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads

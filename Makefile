@@ -7,8 +7,9 @@ IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
 WITH_GO := PATH="$(TOOLCHAIN)/go/bin:$$PATH" GOPATH="$(CURDIR)/build/go/path" GOCACHE="$(CURDIR)/build/go/cache" \
   CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS="-buildvcs=false -modcacherw"
-# The packs' tests also run on the operators' own CRDs, where a directory of them is at hand.
+# The tests also run on the operators' own CRDs, and on those of PolicyReports, where directories of them are at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
+export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
 
 .PHONY: build install package image-root demo playground test unit-test cli-test cluster-test sanitize fuzz bench lint format toolchain go etcd example-operator promtool configure clean
 .NOTPARALLEL:

@@ -41,6 +41,23 @@ Json jsonOf(const YamlNode& node) {
   }
 }
 
+std::shared_ptr<const YamlNode> nodeOf(Value value, const std::string& name, int depth) {
+  constexpr int kMaxDepth = 100;
+  if (depth > kMaxDepth) {
+    throw InputError(fmt::format("{}: it nests more than {} levels", name, kMaxDepth));
+  }
+  YamlNode node{.type = value.isSet() ? value.type() : Value::Type::null,
+                .text = value.isString() || value.isMap() || value.isList() ? value.string() : value.json(),
+                .boolean = value.boolean() == true,
+                .integer = value.integer().value_or(0),
+                .real = value.number().value_or(0)};
+  value.forEachItem([&](Value item) { node.items.push_back(nodeOf(item, name, depth + 1)); });
+  value.forEachMember([&](std::string_view key, Value member) {
+    node.entries.push_back({std::string(key), 0, nodeOf(member, name, depth + 1)});
+  });
+  return std::make_shared<const YamlNode>(std::move(node));
+}
+
 }  // namespace
 
 std::vector<Field> Field::documents(const Source& source, std::size_t secretsFrom) {
@@ -51,7 +68,9 @@ std::vector<Field> Field::documents(const Source& source, std::size_t secretsFro
   return fields;
 }
 
-std::string Field::location() const { return fmt::format("{}:{}", file_, line_); }
+Field Field::of(Value document, const std::string& name) { return {nodeOf(document, name, 0), name, 0, ""}; }
+
+std::string Field::location() const { return line_ == 0 ? file_ : fmt::format("{}:{}", file_, line_); }
 
 std::string Field::describe(std::string_view cause) const {
   return fmt::format("{}: {}{}{}", location(), path_, path_.empty() ? "" : ": ", cause);

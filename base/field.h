@@ -19,6 +19,9 @@ class Field {
   // Errors hide the letters and digits of the lines that reach beyond the offset `secretsFrom`.
   static std::vector<Field> documents(const Source& source, std::size_t secretsFrom = std::string::npos);
 
+  // A document that is in no file, and so has no lines. `name` is what errors call it.
+  static Field of(Value document, const std::string& name);
+
   bool isSet() const { return node_->type != Value::Type::null; }
   bool isMap() const { return node_->type == Value::Type::map; }
   const YamlNode& node() const { return *node_; }

@@ -1,5 +1,7 @@
 #include "base/time.h"
 
+#include <fmt/chrono.h>
+
 #include <algorithm>
 #include <charconv>
 #include <map>
@@ -48,6 +50,8 @@ std::optional<std::int64_t> parseTimestamp(std::string_view text) {
   }
   return (sys_days(date) + hour + minute + second - offset).time_since_epoch().count();
 }
+
+std::string formatTimestamp(std::int64_t seconds) { return fmt::format("{:%FT%TZ}", fmt::gmtime(seconds)); }
 
 std::optional<double> secondsIn(std::string_view duration) {
   static const std::map<std::string_view, double> kUnits{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};

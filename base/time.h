@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace ownerguard {
@@ -12,6 +13,7 @@ using Instant = Clock::time_point;
 
 // An RFC 3339 time in Unix seconds. A fraction is dropped, as it is by any client that uses Kubernetes' own time type.
 std::optional<std::int64_t> parseTimestamp(std::string_view text);
+std::string formatTimestamp(std::int64_t seconds);
 
 // A duration as Go and Kubernetes write it, such as 500ms, 1.5s or 1h30m.
 std::optional<double> secondsIn(std::string_view duration);

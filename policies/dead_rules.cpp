@@ -35,6 +35,20 @@ class Inspection {
     inspectClause(policy, rule);
   }
 
+  void inspect(const Exception& exception) {
+    const Field match = exception.spec["match"];
+    inspectKindsUnder(match);
+    std::ranges::for_each(match["namespaces"].items(), [this](const Field& item) { inspectNamespace(item); });
+    for (const Field& rule : exception.spec["rules"].items()) {
+      const auto isNamed = [&](const BoundRule& bound) { return bound.policy->name == rule.text(); };
+      if (std::ranges::count(rulebook_.listings(), rule.text(), &Rulebook::Listing::name) == 0) {
+        warn(rule, rulebook_.describeUnknown(rule.text()));
+      } else if (std::ranges::any_of(rulebook_.protectRules(), isNamed)) {
+        warn(rule, "no exception lifts this policy's protection");
+      }
+    }
+  }
+
   void warn(const Field& field, std::string_view cause) {
     // An alias brings one mistake to several rules.
     if (seen_.insert(field.location() + std::string(cause)).second) {
@@ -147,6 +161,9 @@ std::vector<std::string> findDeadRules(const Rulebook& rulebook, Lookup& kinds) 
     for (const PolicyRule& rule : policy.rules) {
       inspection.inspect(policy, rule);
     }
+  }
+  for (const Exception& exception : rulebook.settings().exceptions) {
+    inspection.inspect(exception);
   }
   return std::move(inspection.warnings);
 }

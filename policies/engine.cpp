@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "policies/policy_objects.h"
 #include "policies/protectors.h"
 
 namespace ownerguard {
@@ -94,8 +95,9 @@ class Judgement {
   template <typename Judge>
   void report(const Judge& judge, Finding finding, const Fault& fault) {
     const auto doubt = evidence_.takeDoubt();
-    const Decision decision = fault.message.empty() ? Decision() : modes_.decide(judge, fault.severity);
-    if (doubt && fault.atWorst && !decision.wouldDeny() && modes_.decide(judge, *fault.atWorst).wouldDeny()) {
+    const Decision decision = fault.message.empty() ? Decision() : modes_.settle(judge, fault.severity, evidence_);
+    if (doubt && fault.atWorst && !decision.wouldDeny() &&
+        modes_.settle(judge, *fault.atWorst, evidence_).wouldDeny()) {
       verdict_.remarks.push_back(
           fmt::format("ownerguard {}: this write went unchecked, as {} could not be {}. Check it with `ownerguard {}`",
                       finding.rule, doubt->describe(), doubt->name.empty() ? "listed" : "read",
@@ -103,6 +105,7 @@ class Judgement {
     }
     if (decision.mode != Mode::off) {
       finding.mode = decision.mode;
+      finding.exception = decision.exception != nullptr ? decision.exception->name : "";
       finding.message =
           fmt::format("ownerguard {}{}: {}", finding.rule, decision.isObserved ? " would deny" : "", fault.message);
       verdict_.findings.push_back(std::move(finding));
@@ -209,9 +212,7 @@ class Judgement {
   // Changes the write's references, and returns a finding for each change.
   std::vector<Finding> repair(Repairs which) {
     std::vector<Finding> repairs;
-    const auto isWanted = [&](std::string_view name) {
-      return rulebook_.settings().observes(name) == (which == Repairs::observed);
-    };
+    pass_ = which;
     if ((which == Repairs::observed && !rulebook_.settings().observe) || !write_.canChangeOwners() ||
         write_.isTerminating() || versionOrder(write_) == VersionOrder::older) {
       return repairs;
@@ -220,26 +221,23 @@ class Judgement {
     int round = 0;
     do {
       before = repairs.size();
-      if (isWanted(kOwnerMissing.name)) {
-        stripDeadOwners(repairs);
-      }
-      if (isWanted(kOwnerDuplicate.name)) {
-        mergeControllers(repairs);
-      }
+      stripDeadOwners(repairs);
+      mergeControllers(repairs);
       for (const BoundRule& entry : matched_) {
-        if (isWanted(entry.policy->name)) {
-          repairWith(entry, repairs);
-        }
+        repairWith(entry, repairs);
       }
     } while (repairs.size() > before && ++round < kMaxRepairRounds);
     return repairs;
   }
 
+  bool isInThisPass(std::string_view name) { return modes_.observes(name, evidence_) == (pass_ == Repairs::observed); }
+
   void repairWith(const BoundRule& entry, std::vector<Finding>& repairs) {
     const Decision decision = modes_.decide(entry, entry.rule->severity);
     const bool repairsIt = entry.policy->repair && entry.rule->clause->need.repairs && decision.mode != Mode::off;
     const auto breach = repairsIt ? entry.rule->clause->judge(*entry.rule, enforcing_) : std::nullopt;
-    if (!breach || !breach->repair) {
+    if (!breach || !breach->repair || !isInThisPass(entry.policy->name) ||
+        modes_.settle(entry, entry.rule->severity, evidence_).mode < Mode::warn) {
       return;
     }
     attempt({.rule = entry.policy->name, .isNotice = entry.policy->isNotice}, breach->problem, breach->repair(),
@@ -250,7 +248,7 @@ class Judgement {
     const auto edit = rulebook_.stripsDeadOwners() && matchesAny(rulebook_.settings().restoreUsers, write_.user.name)
                           ? dropDeadOwners(write_, evidence_)
                           : std::nullopt;
-    if (edit) {
+    if (edit && isInThisPass(kOwnerMissing.name)) {
       attempt({.rule = std::string(kOwnerMissing.name)},
               "a restored reference matches no object, so Kubernetes could delete this one",
               planRepair(write_, *edit, evidence_), edit->drop.size() == write_.owners.size(), repairs);
@@ -261,8 +259,10 @@ class Judgement {
     const auto edit = rulebook_.mergesControllers() && meetsTrigger(write_, Trigger::severalControllers)
                           ? dropRepeatedController(write_)
                           : std::nullopt;
-    if (!edit ||
-        modes_.decide(*std::ranges::find(rulebook_.builtIns(), &kOwnerDuplicate, &BuiltIn::rule)).mode < Mode::warn) {
+    if (!edit || !isInThisPass(kOwnerDuplicate.name) ||
+        modes_.settle(*std::ranges::find(rulebook_.builtIns(), &kOwnerDuplicate, &BuiltIn::rule), Severity::full,
+                      evidence_)
+                .mode < Mode::warn) {
       return;
     }
     Repair repair = planRepair(write_, *edit, evidence_);
@@ -284,7 +284,7 @@ class Judgement {
       return;
     }
     write_.owners = std::move(repair.owners);
-    finding.repaired = !rulebook_.settings().observes(finding.rule);
+    finding.repaired = pass_ == Repairs::made;
     finding.message = fmt::format("ownerguard {}: {}; {}{}", finding.rule, problem,
                                   finding.repaired ? "" : "would have ", repair.explanation);
     repairs.push_back(std::move(finding));
@@ -305,6 +305,7 @@ class Judgement {
   ClauseInput enforcing_{write_, evidence_, {}};
   ClauseInput auditing_{write_, evidence_, {}};
   std::unique_ptr<DeletionSearch> search_;
+  Repairs pass_ = Repairs::made;
   Verdict verdict_;
 };
 
@@ -313,6 +314,16 @@ class Judgement {
 bool Verdict::denied() const { return std::ranges::count(findings, Mode::deny, &Finding::mode) > 0; }
 
 Verdict judge(const Rulebook& rulebook, Phase phase, Write write, Lookup& lookup) {
+  if (isOwnKind(write.kind) && write.origin != Origin::storage) {
+    // Replicas write the status side by side.
+    if (!write.subresource.empty()) {
+      return {};
+    }
+    // No setting and no exemption lets in what would be skipped.
+    if (const std::string mistake = phase == Phase::validating ? mistakeIn(write) : ""; !mistake.empty()) {
+      return {.findings = {{kPolicyInvalid, Mode::deny, fmt::format("ownerguard {}: {}", kPolicyInvalid, mistake)}}};
+    }
+  }
   // A newer version means that oldObject came from a cache that is behind: the API server will ask again.
   if (isExempt(rulebook.settings(), write) || versionOrder(write) == VersionOrder::newer) {
     return {};

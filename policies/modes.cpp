@@ -51,6 +51,43 @@ Decision Modes::decide(const BoundRule& bound, Severity severity) const {
   return decide(settings_, bound, capped(severity, Denial::forbidden));
 }
 
+Decision Modes::settle(const BuiltIn& builtIn, Severity severity, Evidence& evidence) const {
+  return enforced(excepted(decide(builtIn, severity), builtIn.rule->name, evidence), evidence);
+}
+
+Decision Modes::settle(const BoundRule& bound, Severity severity, Evidence& evidence) const {
+  const Decision decision = decide(bound, severity);
+  return enforced(bound.rule->clause->protectsExceptBy ? decision : excepted(decision, bound.policy->name, evidence),
+                  evidence);
+}
+
+bool Modes::observes(std::string_view name, Evidence& evidence) const {
+  return enforced({Mode::warn, settings_.observes(name)}, evidence).isObserved;
+}
+
+Decision Modes::enforced(Decision decision, Evidence& evidence) const {
+  return decision.isObserved && settings_.enforcedIn.holds(write_.kind, write_.ns, write_.subject(), evidence)
+             ? Decision{Mode::deny}
+             : decision;
+}
+
+Decision Modes::excepted(Decision decision, std::string_view name, Evidence& evidence) const {
+  for (const Exception& exception : settings_.exceptions) {
+    if (decision.mode <= Mode::audit || std::ranges::count(exception.rules, name) == 0) {
+      continue;
+    }
+    evidence.takeDoubt();
+    if (exception.match.matches(write_, write_.subject(), evidence)) {
+      return {.mode = Mode::audit, .exception = &exception};
+    }
+    // Its Namespace could not be read, and the write may be one that is let through.
+    if (evidence.takeDoubt()) {
+      decision = {Mode::warn};
+    }
+  }
+  return decision;
+}
+
 // A controller that is refused any write may never get as far as removing its finalizer. It does retry a 409.
 Severity Modes::capped(Severity severity, Denial denial) const {
   return isTerminating_ && denial == Denial::forbidden ? Severity::undeniable : severity;

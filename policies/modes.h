@@ -16,13 +16,14 @@ struct BuiltIn {
 
 struct Decision {
   Mode mode = Mode::off;
-  bool isObserved = false;  // It would be a denial, were the settings not observing.
+  bool isObserved = false;               // It would be a denial, were the settings not observing.
+  const Exception* exception = nullptr;  // That has lowered it.
 
   bool wouldDeny() const { return mode == Mode::deny || isObserved; }
 };
 
-// Decides the mode of each rule and policy for one write. Exemptions, `raise`, `lower`, `--strict`, `--observe` and
-// `enforce` meet here. It refers to its arguments.
+// Decides the mode of each rule and policy for one write. Exemptions, `raise`, `lower`, `--strict`, `--observe`,
+// `enforce` and exceptions meet here. It refers to its arguments.
 class Modes {
  public:
   // `matched` are the rules of policies whose `match` holds for the write.
@@ -36,7 +37,15 @@ class Modes {
   static Decision decide(const Settings& settings, const BuiltIn& builtIn, Severity severity = Severity::full);
   static Decision decide(const Settings& settings, const BoundRule& bound, Severity severity = Severity::full);
 
+  // The last word on a fault that was found. It may read the write's Namespace, which other writes are spared.
+  Decision settle(const BuiltIn& builtIn, Severity severity, Evidence& evidence) const;
+  Decision settle(const BoundRule& bound, Severity severity, Evidence& evidence) const;
+  // Whether a repair is only told of. It may read the Namespace too.
+  bool observes(std::string_view name, Evidence& evidence) const;
+
  private:
+  Decision enforced(Decision decision, Evidence& evidence) const;
+  Decision excepted(Decision decision, std::string_view name, Evidence& evidence) const;
   Severity capped(Severity severity, Denial denial) const;
 
   const Settings& settings_;

@@ -9,30 +9,11 @@
 namespace ownerguard {
 namespace {
 
-std::string readName(const Field& metadata) {
-  // Helm, Kustomize and the API server add the others, and they mean nothing here.
-  metadata.allowKeys({"name", "labels", "annotations", "namespace", "generateName", "selfLink", "uid",
-                      "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
-                      "deletionGracePeriodSeconds", "ownerReferences", "finalizers", "managedFields"});
-  metadata["labels"].entries();
-  metadata["annotations"].entries();
-  const Field field = metadata.required("name");
-  std::string name = field.text();
-  // It becomes an audit annotation's key and a metric's label.
-  if (!isDnsLabel(name)) {
-    field.fail("must be at most 63 lower-case letters, digits and hyphens, with no hyphen at either end");
+Policy readPolicy(const Field& document, bool isAboutStatus) {
+  Policy policy{.name = readName(document), .location = document.location(), .isAboutStatus = isAboutStatus};
+  if (const Rule* const rule = findRule(policy.name); rule != nullptr && rule->reservesName) {
+    document["metadata"]["name"].fail(inQuotes(policy.name) + " is the name of a built-in rule");
   }
-  if (const Rule* const rule = findRule(name); rule != nullptr && rule->reservesName) {
-    field.fail(inQuotes(name) + " is the name of a built-in rule");
-  }
-  return name;
-}
-
-Policy readPolicy(const Field& document) {
-  const bool isAboutStatus = readKind(document, {"OwnerPolicy", "StatusPolicy"}) == 1;
-  document.allowKeys({"apiVersion", "kind", "metadata", "spec", "status"});
-  Policy policy{
-      .name = readName(document.required("metadata")), .location = document.location(), .isAboutStatus = isAboutStatus};
 
   const Field spec = document.required("spec");
   spec.allowKeys({"description", "mode", "notice", "repair", "exempt", "rules"});
@@ -54,7 +35,17 @@ bool Policy::hasRepairableRule() const {
   return std::ranges::any_of(rules, [](const PolicyRule& rule) { return rule.clause->need.repairs; });
 }
 
-bool isTestDocument(const Field& document) { return readKind(document, {"Test", "OwnerPolicy", "StatusPolicy"}) == 0; }
+void PolicySet::read(const Field& document) {
+  if (const std::size_t kind = readKind(document, {"OwnerPolicy", "StatusPolicy", "Exception"}); kind < 2) {
+    policies.push_back(readPolicy(document, kind == 1));
+  } else {
+    exceptions.push_back(Exception::read(document));
+  }
+}
+
+bool isTestDocument(const Field& document) {
+  return readKind(document, {"Test", "OwnerPolicy", "StatusPolicy", "Exception"}) == 0;
+}
 
 std::vector<Field> policyDocuments(const Source& source) {
   const std::vector<Field> documents = objectDocuments(source);
@@ -63,7 +54,8 @@ std::vector<Field> policyDocuments(const Source& source) {
   }
   std::vector<Field> unwrapped;
   for (const Field& document : documents) {
-    if (document.isMap() && matchesAny({"List", "OwnerPolicyList", "StatusPolicyList"}, document["kind"].node().text)) {
+    if (document.isMap() &&
+        matchesAny({"List", "OwnerPolicyList", "StatusPolicyList", "ExceptionList"}, document["kind"].node().text)) {
       document.allowKeys({"apiVersion", "kind", "metadata", "items"});
       std::ranges::copy(document["items"].items(), std::back_inserter(unwrapped));
     } else {
@@ -73,14 +65,14 @@ std::vector<Field> policyDocuments(const Source& source) {
   return unwrapped;
 }
 
-std::vector<Policy> loadPolicies(const Source& source) {
-  std::vector<Policy> policies;
+PolicySet loadPolicies(const Source& source) {
+  PolicySet set;
   for (const Field& document : policyDocuments(source)) {
     if (!isTestDocument(document)) {
-      policies.push_back(readPolicy(document));
+      set.read(document);
     }
   }
-  return policies;
+  return set;
 }
 
 }  // namespace ownerguard

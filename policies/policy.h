@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "policies/clauses/clause.h"
+#include "policies/exception.h"
 
 namespace ownerguard {
 
@@ -31,13 +32,22 @@ struct BoundRule {
   const PolicyRule* rule;
 };
 
+struct PolicySet {
+  std::vector<Policy> policies{};
+  std::vector<Exception> exceptions{};
+
+  // Adds a policy or an exception. Throws InputError.
+  void read(const Field& document);
+};
+
 // The documents of a file, with lists unwrapped as `kubectl get` prints them.
 std::vector<Field> policyDocuments(const Source& source);
 
-// Checks that the document is a policy or a Test, and says which. The two may share a file or a directory.
+// Checks that the document is a policy, an exception or a Test, and says whether the last. They may share a file or a
+// directory.
 bool isTestDocument(const Field& document);
 
-// Every policy in a file, which must not be empty. Throws InputError.
-std::vector<Policy> loadPolicies(const Source& source);
+// All that is in a file, which must not be empty. Throws InputError.
+PolicySet loadPolicies(const Source& source);
 
 }  // namespace ownerguard

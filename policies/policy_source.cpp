@@ -13,12 +13,14 @@ class Files : public PolicySource {
   explicit Files(std::vector<Source> files) : files_(std::move(files)) {}
   const std::vector<Source>& texts() const override { return files_; }
 
-  std::vector<Policy> load() const override {
-    std::vector<Policy> policies;
+  PolicySet load() const override {
+    PolicySet all;
     for (const Source& file : files_) {
-      std::ranges::move(loadPolicies(file), std::back_inserter(policies));
+      PolicySet set = loadPolicies(file);
+      std::ranges::move(set.policies, std::back_inserter(all.policies));
+      std::ranges::move(set.exceptions, std::back_inserter(all.exceptions));
     }
-    return policies;
+    return all;
   }
 
  private:
@@ -27,14 +29,30 @@ class Files : public PolicySource {
 
 class Packs : public Files {
  public:
-  Packs() : Files(packFiles()), policies_(Files::load()) {
-    std::ranges::for_each(policies_, [](Policy& policy) { policy.isPack = true; });
+  Packs() : Files(packFiles()), loaded_(Files::load()) {
+    std::ranges::for_each(loaded_.policies, [](Policy& policy) { policy.isPack = true; });
   }
-  std::vector<Policy> load() const override { return policies_; }
+  PolicySet load() const override { return loaded_; }
 
  private:
-  std::vector<Policy> policies_;
+  PolicySet loaded_;
 };
+
+template <typename Named>
+void layOver(std::vector<Named>& all, std::vector<Named> later, const char* noun) {
+  std::map<std::string, std::string> locations;
+  for (Named& one : later) {
+    if (const auto [first, added] = locations.emplace(one.name, one.location); !added) {
+      throw InputError(
+          fmt::format("{}: {} \"{}\" is already defined at {}", one.location, noun, one.name, first->second));
+    }
+    if (const auto earlier = std::ranges::find(all, one.name, &Named::name); earlier != all.end()) {
+      *earlier = std::move(one);
+    } else {
+      all.push_back(std::move(one));
+    }
+  }
+}
 
 }  // namespace
 
@@ -47,20 +65,14 @@ std::shared_ptr<const PolicySource> fileSource(std::vector<Source> files) {
   return std::make_shared<const Files>(std::move(files));
 }
 
-std::vector<Policy> combine(const PolicySources& sources) {
-  std::vector<Policy> policies;
+PolicySet combine(const PolicySources& sources) {
+  PolicySet all;
   for (const auto& source : sources) {
-    std::map<std::string, std::string> locations;
-    for (Policy& policy : source->load()) {
-      if (const auto [first, added] = locations.emplace(policy.name, policy.location); !added) {
-        throw InputError(
-            fmt::format("{}: policy \"{}\" is already defined at {}", policy.location, policy.name, first->second));
-      }
-      const auto earlier = std::ranges::find(policies, policy.name, &Policy::name);
-      (earlier == policies.end() ? policies.emplace_back() : *earlier) = std::move(policy);
-    }
+    PolicySet set = source->load();
+    layOver(all.policies, std::move(set.policies), "policy");
+    layOver(all.exceptions, std::move(set.exceptions), "exception");
   }
-  return policies;
+  return all;
 }
 
 }  // namespace ownerguard

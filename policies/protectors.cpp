@@ -19,7 +19,8 @@ std::vector<Protector> protectorsOf(const Rulebook& rulebook, const StoredObject
     return protectors;
   }
   const auto holds = [&](const Decision& decision) {
-    return decision.mode == Mode::deny &&
+    return (decision.mode == Mode::deny ||
+            (decision.isObserved && settings.enforcedIn.holds(kind, object.ns, content, evidence))) &&
            settings.scope.hasResource(kind.group, evidence.kind(kindOf(object.self)).plural);
   };
   const auto builtIn = std::ranges::find(rulebook.builtIns(), &kProtected, &BuiltIn::rule);

@@ -162,11 +162,14 @@ Policy& Rulebook::policyNamed(const std::string& name, const std::string& origin
 }
 
 void Rulebook::failOnName(const std::string& name, const std::string& origin) const {
+  throw InputError(origin + ": " + describeUnknown(name));
+}
+
+std::string Rulebook::describeUnknown(const std::string& name) const {
   std::vector<std::string_view> names;
   std::ranges::transform(builtInRules(), std::back_inserter(names), &Rule::name);
   std::ranges::transform(policies_, std::back_inserter(names), &Policy::name);
-  throw InputError(fmt::format("{}: no rule or policy is named {}; the nearest is \"{}\"", origin, inQuotes(name),
-                               nearest(name, names)));
+  return fmt::format("no rule or policy is named {}; the nearest is \"{}\"", inQuotes(name), nearest(name, names));
 }
 
 }  // namespace ownerguard

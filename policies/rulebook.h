@@ -29,6 +29,7 @@ class Rulebook {
   const std::vector<Listing>& listings() const { return listings_; }
   // Throws InputError from `origin`, with the nearest name.
   const Listing& listing(const std::string& name, const std::string& origin) const;
+  std::string describeUnknown(const std::string& name) const;
 
   // None of these holds anything in mode `off`.
   const std::vector<BuiltIn>& builtIns() const { return builtIns_; }

@@ -31,16 +31,20 @@ GroupResource readGuardedResource(const Field& field, const Scope& scope) {
 void readExemptions(const Field& field, Scope& scope) {
   field.allowKeys({"namespaces", "users", "groups"});
   scope.exemptWriters = {field["users"].patterns(), field["groups"].patterns()};
-  scope.exemptNamespaces = field["namespaces"].patterns();
-  for (const Field& item : field["namespaces"].items()) {
-    const std::string pattern = item.text();
-    if (!isNamespacePattern(pattern)) {
-      item.fail(inQuotes(pattern) + " is not a namespace");
-    }
-  }
+  scope.exemptNamespaces = readNamespacePatterns(field["namespaces"]);
 }
 
 }  // namespace
+
+bool NamespaceSet::holds(const GroupKind& kind, const std::string& ns, Value object, Evidence& evidence) const {
+  const bool isNamespace = kind == kNamespaceKind;
+  const std::string home = isNamespace ? object["metadata"]["name"].string() : ns;
+  if (home.empty() || matchesAny(names, home) || selector.requirements.empty()) {
+    return !home.empty() && matchesAny(names, home);
+  }
+  const Value labelled = isNamespace ? object : evidence.namespaceNamed(home);
+  return labelled.isSet() && selector.selects(labelled);
+}
 
 Settings readSettings(const Field& document) {
   Settings settings;
@@ -55,7 +59,9 @@ Settings readSettings(const Field& document) {
   for (const auto& [name, field] : document["repairs"].entries()) {
     settings.repairs.push_back({name, field.boolean(), field.location()});
   }
-  document["enforce"].allowKeys({"rules"});
+  document["enforce"].allowKeys({"rules", "namespaces", "namespaceSelector"});
+  settings.enforcedIn = {readNamespacePatterns(document["enforce"]["namespaces"]),
+                         readSelector(document["enforce"]["namespaceSelector"])};
   for (const Field& name : document["enforce"]["rules"].items()) {
     settings.enforced.push_back({name.text(), true, name.location()});
   }

@@ -22,6 +22,7 @@ GUARD_RULES = [
     {"apiGroups": ["apps", "cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io"], "resources": ["*"], "verbs": ["get"]},
     {"apiGroups": [""], "resources": ["namespaces", "persistentvolumeclaims", "persistentvolumes"], "verbs": ["get"]},
     {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
+    {"apiGroups": ["ownerguard.dev"], "resources": ["*/status"], "verbs": ["patch"]},
     {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]},
     {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]},
 ]

@@ -38,6 +38,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: ownerguard cannot keep its {{ $labels.object }} in step.
+      - alert: OwnerguardPolicySkipped
+        expr: max(ownerguard_policy_objects_skipped) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A policy object or an exception does not load, and has no effect.
+      - alert: OwnerguardExceptionExpiring
+        expr: min by (exception) (ownerguard_exception_expiry_timestamp_seconds) - time() < 3 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The exception {{ $labels.exception }} ends within three days, and its rules then apply again.
       - alert: OwnerguardLookupsFailing
         expr: sum(rate(ownerguard_lookups_total{answer="unknown"}[5m])) > 0.1 * sum(rate(ownerguard_lookups_total[5m]))
         for: 15m

@@ -1,14 +1,22 @@
 # Deny and patch nothing, and warn about what would have been. Set it to false to enforce.
 observe: true
-# The rules and policies that are enforced all the same. `protected` covers the label and all `protect` policies.
+# What is enforced all the same.
 enforce:
+  # Rules and policies, everywhere. `protected` covers the label and all `protect` policies.
   rules: [protected]
+  # Everything, in these namespaces. A name may end in *.
+  namespaces: []
+  # And in those with these labels, such as {matchLabels: {ownerguard: enforce}}. Empty means none.
+  namespaceSelector: {}
 # A rule's or policy's mode, such as {no-controller: warn}. `ownerguard explain` lists the names.
 modes: {}
 # Repairs, such as {clickhouse-volume-owner: on}.
 repairs: {}
 # Your policies, by file name. Each is a document, or the text of a file (--set-file policies.NAME=FILE).
 policies: {}
+# The CRDs of OwnerPolicy, StatusPolicy and Exception. `helm uninstall` keeps them, and so your objects.
+crds:
+  install: true
 # Restore tools, whose dead references are stripped in place of denied.
 restoreUsers: []
 # Never judged. A name may end in *. kube-system, openshift-* and the release's namespace always are exempt.
@@ -164,6 +172,15 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+# A ConfigMap with dashboard.json, for the sidecar of Grafana's chart.
+dashboard:
+  enabled: false
+  labels: {grafana_dashboard: "1"}
+
+# A CronJob that stores the findings of `ownerguard audit` as PolicyReports. It needs the CRDs of wgpolicyk8s.io.
+audit:
+  enabled: false
+  schedule: "17 * * * *"
 
 # Lets in nothing but the two ports. An empty list of peers means anyone.
 networkPolicy:

@@ -61,6 +61,16 @@ bool isNamespacePattern(const std::string& text) {
   return isDnsLabel(text.ends_with('*') ? text.substr(0, text.size() - 1) + 'x' : text);
 }
 
+std::vector<std::string> readNamespacePatterns(const Field& field) {
+  std::vector<std::string> patterns = field.patterns();
+  for (const Field& item : field.items()) {
+    if (!isNamespacePattern(item.text())) {
+      item.fail(inQuotes(item.text()) + " is not a namespace");
+    }
+  }
+  return patterns;
+}
+
 GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherKeys) {
   otherKeys.insert(otherKeys.end(), {"group", "kind"});
   field.allowKeys(otherKeys);
@@ -82,9 +92,10 @@ GroupKind readKindPattern(const Field& field, std::vector<std::string_view> othe
   return {field["group"].node().text == "*" ? "*" : readGroup(field["group"]), "*"};
 }
 
-Match Match::read(const Field& field) {
+Match Match::read(const Field& field, Kinds demand) {
   field.allowKeys({"kinds", "namespaces", "selector", "when", "users", "namespaceSelector"});
-  Match match{field.required("kinds").each(readKindEntry),
+  const bool namesKinds = demand == Kinds::required || field["kinds"].isSet();
+  Match match{namesKinds ? field.required("kinds").each(readKindEntry) : std::vector<Kind>{{{"*", "*"}, ""}},
               field["namespaces"].patterns(),
               readSelector(field["selector"]),
               field["when"].each(Predicate::read),

@@ -28,7 +28,8 @@ struct Match {
   std::vector<std::string> users{};
   Selector namespaceSelector{};
 
-  static Match read(const Field& field);
+  enum class Kinds { required, allByDefault };
+  static Match read(const Field& field, Kinds demand = Kinds::required);
 
   bool hasKind(const GroupKind& kind) const;
   // Tests `object`, which is the write's subject or stands for it. A missing object never matches.
@@ -46,6 +47,9 @@ struct Match {
 
 // A namespace, or the start of one followed by `*`.
 bool isNamespacePattern(const std::string& text);
+
+// A list of those.
+std::vector<std::string> readNamespacePatterns(const Field& field);
 
 // Reads `group` and `kind`, from a map that may also hold `otherKeys`.
 GroupKind readGroupKind(const Field& field, std::vector<std::string_view> otherKeys = {});

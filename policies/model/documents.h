@@ -14,6 +14,8 @@ std::vector<Field> objectDocuments(const Source& source);
 
 // Checks the apiVersion of one of our own documents, and returns the position of its kind among `kinds`.
 std::size_t readKind(const Field& document, const std::vector<std::string_view>& kinds);
+// Checks the keys at the top of a policy or an exception and in its metadata, and returns its name.
+std::string readName(const Field& document);
 // It takes the boolean that Helm makes of `off` too.
 Mode readMode(const Field& field);
 

@@ -39,8 +39,9 @@ struct Finding {
   std::string message{};  // Complete, with the product's and the rule's name.
   Denial denial = Denial::forbidden;
   bool repaired = false;
-  bool isNotice = false;  // It is about a write that may well be meant.
-  bool relents = false;   // A re-read may not cure it, so a server must not refuse it for long.
+  bool isNotice = false;    // It is about a write that may well be meant.
+  bool relents = false;     // A re-read may not cure it, so a server must not refuse it for long.
+  std::string exception{};  // The one that has lowered it.
 };
 
 }  // namespace ownerguard

@@ -8,7 +8,8 @@
 #include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/live_cluster.h"
+#include "server/offline/policy_report.h"
+#include "server/offline/review_formats.h"
 
 namespace ownerguard {
 namespace {
@@ -45,12 +46,43 @@ void printJson(const Audit& audit, const std::vector<Unchecked>& unchecked) {
   report.finish(unchecked);
 }
 
+void printPolicyReports(const AuditFlags& flags, const Audit& audit, const std::vector<Unchecked>& unchecked) {
+  PolicyReports reports = policyReportsOf(audit.findings);
+  // There is always one, for what was audited.
+  reports.try_emplace(flags.cluster.ns, emptyPolicyReport(flags.cluster.ns));
+  for (const char* separator = ""; const auto& [ns, report] : reports) {
+    std::cout << std::exchange(separator, "---\n") << writeYaml(documentOf(report).root());
+  }
+  printUnchecked(std::cerr, unchecked);
+}
+
+int publish(ReportPublisher& publisher, const Setup& setup, const Audit& audit) {
+  // They would pass for complete, and replace reports that are.
+  if (setup.cluster->hasMetOutage() || !setup.configuration.objects) {
+    throw InputError("--publish: nothing was stored, as not all could be read");
+  }
+  const PolicyReports reports = policyReportsOf(audit.findings);
+  if (const std::vector<std::string> failures = publisher.publish(reports); !failures.empty()) {
+    throw InputError("--publish: " + printable(firstFew(failures), 4096));
+  }
+  std::cerr << "Published " << counted(reports.size(), "report") << ".\n";
+  return 0;
+}
+
 }  // namespace
 
 int audit(const AuditFlags& flags, const SettingsFlags& settings) {
-  const auto rulebook = makeRulebook(settings, readConfiguration(settings));
-  const auto cluster = flags.dumps.empty() ? std::make_unique<LiveCluster>(loadAccess(flags.cluster)) : nullptr;
-  printPolicyWarnings(*rulebook, cluster.get());
+  if (flags.output == "sarif" && flags.dumps.empty()) {
+    throw InputError(
+        "-o sarif: each result needs a file and a line, so give -f; for a cluster there is -o policyreport");
+  }
+  if (flags.fix && flags.output != "text" && flags.output != "json") {
+    throw InputError("--fix: -o " + flags.output + " cannot show the plan; use text or json");
+  }
+  const Setup setup(settings, flags.cluster, flags.dumps.empty());
+  const auto& rulebook = setup.rulebook;
+  const auto& cluster = setup.cluster;
+  const auto publisher = flags.publish ? std::make_unique<ReportPublisher>(*cluster, flags.cluster.ns) : nullptr;
   Audit audit(*rulebook, cluster.get(), {flags.cluster.ns, flags.fix, flags.removeLastDeadOwner});
   const auto add = [&](const Manifest& manifest) { audit.add(manifest); };
   std::vector<Unchecked> unchecked;
@@ -71,11 +103,17 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   }
   if (flags.output == "json") {
     printJson(audit, unchecked);
+  } else if (flags.output == "sarif") {
+    printSarif(std::cout, *rulebook, audit.findings, {}, unchecked);
+  } else if (flags.output == "markdown") {
+    printMarkdown(std::cout, audit.findings, {}, unchecked);
+  } else if (flags.output == "policyreport") {
+    printPolicyReports(flags, audit, unchecked);
   } else {
     printText(flags, audit, unchecked);
   }
-  return std::ranges::any_of(audit.fixes, &Fix::hasFailed) ? 2
-                                                           : exitCodeAfter(cluster.get(), exitCodeFor(audit.findings));
+  const int code = publisher ? publish(*publisher, setup, audit) : exitCodeFor(audit.findings);
+  return std::ranges::any_of(audit.fixes, &Fix::hasFailed) ? 2 : exitCodeAfter(cluster.get(), code);
 }
 
 }  // namespace ownerguard

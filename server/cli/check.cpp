@@ -9,8 +9,7 @@
 #include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/dry_run.h"
-#include "server/offline/live_cluster.h"
+#include "server/offline/review_formats.h"
 
 namespace ownerguard {
 namespace {
@@ -23,13 +22,15 @@ std::vector<Manifest> readAll(const std::vector<std::string>& paths) {
   return manifests;
 }
 
-// Pairs each input with the object of its kind, namespace and name in --old.
+// Pairs each input with the object of its kind, namespace and name in --old or --base.
 class OldObjects {
  public:
   OldObjects(const CheckFlags& flags, const std::vector<Manifest>& objects, Inventory& inventory)
       : flags_(flags), inventory_(inventory) {
     for (const Manifest& object : objects) {
-      byName_.emplace(keyOf(object), object);
+      if (!object.self().name.empty() && byName_.emplace(keyOf(object), object).second) {
+        inOrder_.push_back(object);
+      }
     }
   }
 
@@ -37,7 +38,7 @@ class OldObjects {
     Submission submission{.object = input, .subresource = flags_.subresource, .user = {flags_.user, flags_.groups}};
     if (const auto found = byName_.find(keyOf(input)); found != byName_.end()) {
       submission.old = found->second;
-      ++paired_;
+      paired_.insert(found->first);
     } else if (!flags_.subresource.empty()) {
       throw InputError(fmt::format("{}: --old holds no {}, and a status write needs one", input.location(),
                                    input.self().describe()));
@@ -45,8 +46,16 @@ class OldObjects {
     return submission;
   }
 
+  // Namespaces come first: each then tells of all its claims, even those that are pruned as well.
+  std::vector<Manifest> unpaired() {
+    std::vector<Manifest> left = inOrder_;
+    std::erase_if(left, [&](const Manifest& object) { return paired_.contains(keyOf(object)); });
+    std::ranges::stable_partition(left, [](const Manifest& object) { return object.groupKind() == kNamespaceKind; });
+    return left;
+  }
+
   void requireUse() const {
-    if (!flags_.old.empty() && paired_ == 0) {
+    if (!flags_.old.empty() && paired_.empty()) {
       throw InputError("--old: " + flags_.old + " holds no object with the kind, namespace and name of an input");
     }
   }
@@ -61,16 +70,20 @@ class OldObjects {
   const CheckFlags& flags_;
   Inventory& inventory_;
   std::map<Key, Manifest> byName_;
-  std::size_t paired_ = 0;
+  std::vector<Manifest> inOrder_;
+  std::set<Key> paired_;
 };
 
 struct Results {
   std::vector<Reported> findings;
   std::set<Unchecked> unchecked;
   std::vector<Json> repairs;
+  std::vector<Pruned> pruned;
+  std::size_t checked = 0;
   std::ostringstream text;
 
   void add(const Manifest& input, const DryRun& run) {
+    ++checked;
     const Subject subject = Subject::of(run.write, input.file, input.line);
     for (const Finding& finding : run.verdict.findings) {
       printFinding(text, findings.emplace_back(Reported{finding, subject}));
@@ -85,52 +98,71 @@ struct Results {
   }
 };
 
-}  // namespace
-
-int check(const CheckFlags& flags, const SettingsFlags& settings) {
-  const auto rulebook = makeRulebook(settings, readConfiguration(settings));
-  const std::vector<Manifest> inputs = readAll(flags.files);
-  if (inputs.empty()) {
-    throw InputError(join(flags.files, ", ") + ": there is no object to check");
-  }
-  const std::vector<Manifest> olds = flags.old.empty() ? std::vector<Manifest>() : readAll({flags.old});
-  std::vector<Manifest> known = inputs;
-  std::ranges::move(readAll(flags.inventory), std::back_inserter(known));
-  std::ranges::copy(olds, std::back_inserter(known));
-
-  // KUBECONFIG alone does not make it live: a check in CI must not depend on what the shell points at.
-  const auto cluster = flags.live || !flags.cluster.kubeconfig.empty() || !flags.cluster.context.empty()
-                           ? std::make_unique<LiveCluster>(loadAccess(flags.cluster))
-                           : nullptr;
-  printPolicyWarnings(*rulebook, cluster.get());
-  Inventory inventory(flags.inventory.empty() ? Inventory::Coverage::partial : Inventory::Coverage::complete,
-                      cluster.get(), namespaceFor(flags.cluster, cluster.get()));
-  inventory.addAll(known);
-
-  OldObjects oldObjects(flags, olds, inventory);
-  Results results;
-  for (const Manifest& input : inputs) {
-    results.add(input, input.isReview() ? replay(*rulebook, input, inventory)
-                                        : dryRun(*rulebook, oldObjects.submit(input), inventory));
-  }
-  oldObjects.requireUse();
-
+void print(const CheckFlags& flags, const Setup& setup, const Results& results) {
   const std::vector<Unchecked> unchecked(results.unchecked.begin(), results.unchecked.end());
   if (flags.output == "json") {
     JsonReport report(std::cout);
     report.findings(results.findings);
     report.list("repairs");
     std::ranges::for_each(results.repairs, [&](const Json& repair) { report.item(repair); });
+    if (!flags.base.empty()) {
+      report.list("pruned");
+      std::ranges::for_each(results.pruned, [&](const Pruned& pruned) { report.item(pruned.json()); });
+    }
     report.finish(unchecked);
+  } else if (flags.output == "sarif") {
+    printSarif(std::cout, *setup.rulebook, results.findings, results.pruned, unchecked);
+  } else if (flags.output == "markdown") {
+    printMarkdown(std::cout, results.findings, results.pruned, unchecked);
   } else {
     std::cout << results.text.str();
     printUnchecked(std::cout, unchecked);
     std::cout << fmt::format(
-        "Checked {}: {}. {} unchecked{}.\n", counted(inputs.size(), "object"), countFindings(results.findings),
+        "Checked {}: {}. {} unchecked{}.\n", counted(results.checked, "object"), countFindings(results.findings),
         counted(unchecked.size(), "owner"),
-        unchecked.empty() || cluster ? "" : "; only --inventory or --kubeconfig can prove one absent");
+        unchecked.empty() || setup.cluster ? "" : "; only --inventory or --kubeconfig can prove one absent");
   }
-  return exitCodeAfter(cluster.get(), exitCodeFor(results.findings));
+}
+
+}  // namespace
+
+int check(const CheckFlags& flags, const SettingsFlags& settings) {
+  const bool isChange = !flags.base.empty();
+  const std::vector<Manifest> inputs = readAll(flags.files);
+  const std::vector<Manifest> olds = readAll(flags.old.empty() ? flags.base : std::vector{flags.old});
+  if (inputs.empty() && (!isChange || olds.empty())) {
+    throw InputError(join(flags.files, ", ") + ": there is no object to check");
+  }
+  std::vector<Manifest> known = inputs;
+  std::ranges::move(readAll(flags.inventory), std::back_inserter(known));
+  std::ranges::copy(olds, std::back_inserter(known));
+
+  const Setup setup(settings, flags.cluster, isAskedFor(flags.cluster, flags.live));
+  const Rulebook& rulebook = *setup.rulebook;
+  LiveCluster* const cluster = setup.cluster.get();
+  Inventory inventory(flags.inventory.empty() ? Inventory::Coverage::partial : Inventory::Coverage::complete, cluster,
+                      namespaceFor(flags.cluster, cluster));
+  inventory.addAll(known);
+
+  OldObjects oldObjects(flags, olds, inventory);
+  Results results;
+  for (const Manifest& input : inputs) {
+    if (input.isReview()) {
+      results.add(input, replay(rulebook, input, inventory));
+    } else if (const Submission submission = oldObjects.submit(input);
+               !isChange || !submission.old || submission.old->object != input.object) {
+      results.add(input, dryRun(rulebook, submission, inventory));
+    }
+  }
+  oldObjects.requireUse();
+  for (const Manifest& gone : isChange ? oldObjects.unpaired() : std::vector<Manifest>()) {
+    auto [run, pruned] = prune(rulebook, gone, {flags.user, flags.groups}, inventory);
+    results.text << pruned.subject.locate() << ": pruned: " << pruned.describe() << '\n';
+    results.add(gone, run);
+    results.pruned.push_back(std::move(pruned));
+  }
+  print(flags, setup, results);
+  return exitCodeAfter(cluster, exitCodeFor(results.findings));
 }
 
 }  // namespace ownerguard

@@ -60,6 +60,7 @@ int inspectCertificates(const CertsFlags& flags);
 struct ManifestsFlags {
   EndpointFlags endpoint{};
   std::string caFile{};
+  bool crds = false;
 };
 
 int manifests(const ManifestsFlags& flags, SettingsFlags settings);
@@ -68,6 +69,7 @@ struct CheckFlags {
   std::vector<std::string> files{};
   std::vector<std::string> inventory{};
   std::string old{};
+  std::vector<std::string> base{};
   std::string subresource{};
   std::string user{};
   std::vector<std::string> groups{};
@@ -105,6 +107,7 @@ struct AuditFlags {
   bool fix = false;
   bool yes = false;
   bool removeLastDeadOwner = false;
+  bool publish = false;
   std::string output = "text";
 };
 
@@ -146,7 +149,20 @@ struct RelinkFlags {
 
 int relink(const RelinkFlags& flags, const SettingsFlags& settings);
 
-int explain(const std::string& name, const SettingsFlags& settings);
+struct ExplainFlags {
+  std::string name{};
+  ClusterFlags cluster{};
+  bool live = false;
+};
+
+int explain(const ExplainFlags& flags, const SettingsFlags& settings);
+
+struct SummaryFlags {
+  std::vector<std::string> files{};
+  std::string output = "text";
+};
+
+int summary(const SummaryFlags& flags);
 
 // Runs a parser on a flag's value, and names the flag in its error.
 template <typename Parse>

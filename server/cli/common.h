@@ -9,17 +9,48 @@
 #include "base/input_error.h"
 #include "base/text.h"
 #include "base/time.h"
+#include "server/config/configuration.h"
 #include "server/offline/live_cluster.h"
 #include "server/offline/policy_warnings.h"
 
 // What several commands do alike. `cluster` is null where a command reads none.
 namespace ownerguard {
 
+inline void printWarning(const std::string& warning) {
+  std::cerr << "ownerguard: warning: " << printable(warning, 4096) << '\n';
+}
+
 inline void printPolicyWarnings(const Rulebook& rulebook, LiveCluster* cluster = nullptr) {
   for (const std::string& warning :
        cluster != nullptr ? policyWarnings(rulebook, cluster->shared(), cluster->window()) : policyWarnings(rulebook)) {
-    std::cerr << "ownerguard: warning: " << printable(warning, 4096) << '\n';
+    printWarning(warning);
   }
+}
+
+// Connects to a cluster. Where that fails, a mistake in the files is reported first, as it can be mended without one.
+template <typename Connect>
+auto connectOrBlameFiles(const SettingsFlags& settings, const Configuration& configuration, Connect connect) {
+  try {
+    return connect();
+  } catch (const InputError&) {
+    makeRulebook(settings, configuration);
+    throw;
+  }
+}
+
+// What a command judges by: the files and, where it is live, the cluster's policy objects. It prints their warnings.
+struct Setup {
+  // Throws InputError.
+  Setup(const SettingsFlags& settings, const ClusterFlags& flags, bool isLive);
+
+  Configuration configuration;
+  std::unique_ptr<LiveCluster> cluster;
+  std::shared_ptr<const Rulebook> rulebook;
+};
+
+// KUBECONFIG alone does not ask for a cluster: a result in CI must not depend on what the shell points at.
+inline bool isAskedFor(const ClusterFlags& flags, bool live) {
+  return live || !flags.kubeconfig.empty() || !flags.context.empty();
 }
 
 inline std::string namespaceFor(const ClusterFlags& flags, const LiveCluster* cluster) {

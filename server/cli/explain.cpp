@@ -111,10 +111,10 @@ bool printLowering(const std::string& name, const Rulebook& rulebook) {
 
 }  // namespace
 
-int explain(const std::string& name, const SettingsFlags& settings) {
-  const Configuration files = readConfiguration(settings);
-  const auto rulebook = makeRulebook(settings, files);
-  printPolicyWarnings(*rulebook);
+int explain(const ExplainFlags& flags, const SettingsFlags& settings) {
+  const Setup setup(settings, flags.cluster, isAskedFor(flags.cluster, flags.live));
+  const auto& rulebook = setup.rulebook;
+  const std::string& name = flags.name;
   if (name.empty()) {
     printList(*rulebook);
     return 0;
@@ -131,9 +131,9 @@ int explain(const std::string& name, const SettingsFlags& settings) {
     }
   }
   const bool hasBelongings = printBelongings(name, *rulebook);
-  std::vector<Source> sources = files.policyFiles();
+  std::vector<Source> sources = setup.configuration.files->texts();
   std::ranges::move(exampleSources(), std::back_inserter(sources));
-  const std::vector<Policy> policies = combine(files.sources);
+  const std::vector<Policy> policies = setup.configuration.load().policies;
   for (const Source& source : sources) {
     for (const TestCase& test : loadTestCases(source)) {
       if (printExample(name, test, policies)) {

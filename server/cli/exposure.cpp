@@ -11,9 +11,9 @@
 namespace ownerguard {
 
 int exposure(const ExposureFlags& flags, const SettingsFlags& settings) {
-  const auto rulebook = makeRulebook(settings, readConfiguration(settings));
-  const auto cluster = flags.dumps.empty() ? std::make_unique<LiveCluster>(loadAccess(flags.cluster)) : nullptr;
-  printPolicyWarnings(*rulebook, cluster.get());
+  const Setup setup(settings, flags.cluster, flags.dumps.empty());
+  const auto& rulebook = setup.rulebook;
+  const auto& cluster = setup.cluster;
   Inventory dumped(Inventory::Coverage::seenKinds);
   for (const std::string& dump : flags.dumps) {
     readDump(dump, [&](const Manifest& manifest) { dumped.add(manifest, true); });
@@ -48,9 +48,12 @@ int exposure(const ExposureFlags& flags, const SettingsFlags& settings) {
     std::cout << fmt::format("{}: {} not protected, {} held.\n", counted(exposures.size(), "object"), unprotected,
                              held);
   }
+  const auto& objects = setup.configuration.objects;
+  const bool lacksPolicies = cluster && (!objects || !objects->skipped().empty());
   // Many clusters have an aggregated API that is down, so a kind that merely might have a labelled object is no reason.
   if (flags.onlyHeld && held == 0 &&
-      std::ranges::count(finder.unchecked(), kSomeKind, &Unchecked::what) < std::ssize(finder.unchecked())) {
+      (lacksPolicies ||
+       std::ranges::count(finder.unchecked(), kSomeKind, &Unchecked::what) < std::ssize(finder.unchecked()))) {
     throw InputError("something may be held, as not all could be read");
   }
   return exitCodeAfter(cluster.get(), flags.onlyHeld && held > 0 ? 1 : 0);

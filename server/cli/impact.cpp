@@ -36,9 +36,9 @@ KnownKind sweepFor(LiveCluster& cluster, const ObjectName& target, const std::st
 
 int impact(const ImpactFlags& flags, const SettingsFlags& settings) {
   const ObjectName target = ObjectName::parse(flags.target);
-  const auto rulebook = makeRulebook(settings, readConfiguration(settings));
-  const auto cluster = flags.dumps.empty() ? std::make_unique<LiveCluster>(loadAccess(flags.cluster)) : nullptr;
-  printPolicyWarnings(*rulebook, cluster.get());
+  const Setup setup(settings, flags.cluster, flags.dumps.empty());
+  const auto& rulebook = setup.rulebook;
+  const auto& cluster = setup.cluster;
   const std::string ns = namespaceFor(flags.cluster, cluster.get());
 
   ImpactInventory inventory(*rulebook, cluster.get());

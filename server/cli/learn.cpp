@@ -26,7 +26,7 @@ int learn(const LearnFlags& flags) {
   for (const std::string& dump : flags.dumps) {
     readDump(dump, add);
   }
-  const std::vector<Policy> packs = packSource()->load();
+  const std::vector<Policy> packs = packSource()->load().policies;
   if (const std::vector<Lesson> lessons = learn(census, groupsIn(packs)); lessons.empty()) {
     std::cerr
         << "ownerguard: nothing was learned. A rule needs three labelled objects of an operator that has no pack, "

@@ -157,6 +157,8 @@ CLI::App& addCheck(CLI::App& app, CheckFlags& flags) {
   addOption(command, "--inventory", flags.inventory, "PATH", "All the other objects that exist");
   CLI::Option* const old =
       addOption(command, "--old", flags.old, "FILE", "The stored objects, which makes the writes updates");
+  addOption(command, "--base", flags.base, "PATH", "The manifests before a change; what is only there is deleted")
+      ->excludes(old);
   addOption(command, "--subresource", flags.subresource, "NAME", "Write through this subresource")
       ->check(CLI::IsMember({"status"}))
       ->needs(old);
@@ -165,7 +167,7 @@ CLI::App& addCheck(CLI::App& app, CheckFlags& flags) {
   addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "For objects that name none");
   addCluster(command, flags.cluster);
   command.add_flag("--live", flags.live, "Look owners up in kubectl's current cluster");
-  addOutput(command, flags.output, {"text", "json"});
+  addOutput(command, flags.output, {"text", "json", "markdown", "sarif"});
   return command;
 }
 
@@ -204,7 +206,9 @@ CLI::App& addAudit(CLI::App& app, AuditFlags& flags) {
       .add_flag("--remove-last-dead-owner", flags.removeLastDeadOwner,
                 "Also plan to keep objects whose owners are all gone")
       ->needs(fix);
-  addOutput(command, flags.output, {"text", "json"});
+  command.add_flag("--publish", flags.publish, "Store the findings as PolicyReports, and exit 0 whatever they are")
+      ->excludes("--filename");
+  addOutput(command, flags.output, {"text", "json", "markdown", "sarif", "policyreport"});
   return command;
 }
 
@@ -255,9 +259,18 @@ CLI::App& addRelink(CLI::App& app, RelinkFlags& flags) {
   return command;
 }
 
-CLI::App& addExplain(CLI::App& app, std::string& name) {
+CLI::App& addExplain(CLI::App& app, ExplainFlags& flags) {
   CLI::App& command = *app.add_subcommand("explain", "List the rules and policies, or describe one");
-  command.add_option("RULE", name, "A rule's or policy's name");
+  command.add_option("RULE", flags.name, "A rule's or policy's name");
+  addCluster(command, flags.cluster);
+  command.add_flag("--live", flags.live, "Also know the policies in kubectl's current cluster");
+  return command;
+}
+
+CLI::App& addSummary(CLI::App& app, SummaryFlags& flags) {
+  CLI::App& command = *app.add_subcommand("summary", "Read the server's log, and say what enforcing would break");
+  command.add_option("FILE", flags.files, "Logs; by default standard input")->check(kNotEmpty);
+  addOutput(command, flags.output, {"text", "json"});
   return command;
 }
 
@@ -265,7 +278,11 @@ CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
   CLI::App& command =
       *app.add_subcommand("manifests", "Print the webhook configurations and the backstop, for kubectl apply -f -");
   addEndpoint(command, flags.endpoint);
-  addOption(command, "--ca-file", flags.caFile, "FILE", "The CA of the server's certificate")->required();
+  addOption(command, "--ca-file", flags.caFile, "FILE", "The CA of the server's certificate; required");
+  command.add_flag("--crds", flags.crds, "Print only the CRDs of policies and exceptions")
+      ->excludes("--ca-file")
+      ->excludes("--url")
+      ->excludes("--service");
   return command;
 }
 
@@ -297,7 +314,8 @@ int run(int argc, char** argv) {
   RelinkFlags relinkFlags;
   SelfCheckFlags selfCheckFlags;
   CertsFlags certsFlags;
-  std::string ruleName;
+  ExplainFlags explainFlags;
+  SummaryFlags summaryFlags;
   std::vector<std::pair<CLI::App*, std::function<int()>>> commands{
       {&addServe(app, serveFlags), [&] { return serve(serveFlags, settings); }},
       {&addManifests(app, manifestsFlags), [&] { return manifests(manifestsFlags, settings); }},
@@ -308,7 +326,7 @@ int run(int argc, char** argv) {
       {&addImpact(app, impactFlags), [&] { return impact(impactFlags, settings); }},
       {&addExposure(app, exposureFlags), [&] { return exposure(exposureFlags, settings); }},
       {&addRelink(app, relinkFlags), [&] { return relink(relinkFlags, settings); }},
-      {&addExplain(app, ruleName), [&] { return explain(ruleName, settings); }},
+      {&addExplain(app, explainFlags), [&] { return explain(explainFlags, settings); }},
   };
   for (const auto& [command, action] : commands) {
     addSettings(*command, settings);
@@ -317,6 +335,7 @@ int run(int argc, char** argv) {
   commands.insert(commands.end(),
                   {
                       {&addLearn(app, learnFlags), [&] { return learn(learnFlags); }},
+                      {&addSummary(app, summaryFlags), [&] { return summary(summaryFlags); }},
                       {&addSelfCheck(app, selfCheckFlags), [&] { return selfCheck(selfCheckFlags); }},
                       {&addGenerate(certs, certsFlags), [&] { return generateCertificates(certsFlags); }},
                       {&addInspect(certs, certsFlags), [&] { return inspectCertificates(certsFlags); }},

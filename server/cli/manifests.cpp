@@ -26,6 +26,13 @@ std::string readCa(const std::string& path) {
 }  // namespace
 
 int manifests(const ManifestsFlags& flags, SettingsFlags settings) {
+  if (flags.crds) {
+    std::cout << policyDefinitions();
+    return 0;
+  }
+  if (flags.caFile.empty()) {
+    throw InputError("--ca-file is required");
+  }
   Endpoint endpoint = parseEndpoint(flags.endpoint);
   settings.ownNamespace = endpoint.serviceNamespace;
   const auto rulebook = makeRulebook(settings, readConfiguration(settings));

@@ -52,7 +52,6 @@ void printText(const std::vector<Relinker::Skipped>& skipped, const std::vector<
 }  // namespace
 
 int relink(const RelinkFlags& flags, const SettingsFlags& settings) {
-  const auto rulebook = makeRulebook(settings, readConfiguration(settings));
   Inventory backup(Inventory::Coverage::seenKinds);
   readBackup(flags.backup, backup);
   std::vector<const StoredObject*> saved;
@@ -63,8 +62,9 @@ int relink(const RelinkFlags& flags, const SettingsFlags& settings) {
   }
   const std::size_t owned = saved.size();
 
-  const auto cluster = flags.dumps.empty() ? std::make_unique<LiveCluster>(loadAccess(flags.cluster)) : nullptr;
-  printPolicyWarnings(*rulebook, cluster.get());
+  const Setup setup(settings, flags.cluster, flags.dumps.empty());
+  const auto& rulebook = setup.rulebook;
+  const auto& cluster = setup.cluster;
   Inventory dumped(Inventory::Coverage::seenKinds);
   for (const std::string& dump : flags.dumps) {
     readDump(dump, [&](const Manifest& manifest) { dumped.add(manifest, true); });

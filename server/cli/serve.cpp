@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "base/text.h"
+#include "server/cli/common.h"
 #include "server/cli/flag_values.h"
 #include "server/registration/self_registration.h"
 #include "server/serve/finding_record.h"
@@ -83,9 +84,7 @@ ServePlan planServing(const ServeFlags& flags) {
 int serve(const ServeFlags& flags, SettingsFlags settings) {
   const auto record = flags.report.empty() ? nullptr : std::make_unique<FindingRecord>(flags.report);
   const Configuration configuration = readConfiguration(settings);
-  // A mistake in the policies is reported first, as it can be fixed without a cluster.
-  makeRulebook(settings, configuration);
-  ServePlan plan = planServing(flags);
+  ServePlan plan = connectOrBlameFiles(settings, configuration, [&] { return planServing(flags); });
   settings.ownNamespace = plan.ownNamespace;
   if (record) {
     plan.observer = [&](Phase, const Write& write, const Verdict& verdict) { record->add(write, verdict); };

@@ -19,11 +19,11 @@ int runTests(const TestFlags& flags, SettingsFlags settings) {
   const auto rulebook = makeRulebook(settings, files);
   printPolicyWarnings(*rulebook);
   const Settings& base = rulebook->settings();
-  const std::vector<Policy> policies = combine(files.sources);
+  const std::vector<Policy> policies = files.load().policies;
 
   std::vector<TestOutcome> outcomes;
   const Configuration tested = readConfiguration({.policies = flags.paths});
-  for (const Source& source : tested.policyFiles()) {
+  for (const Source& source : tested.files->texts()) {
     for (const TestCase& test : loadTestCases(source)) {
       outcomes.push_back({test.name, test.file, test.line, check(test, base, policies)});
     }

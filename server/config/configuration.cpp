@@ -1,6 +1,7 @@
 #include "server/config/configuration.h"
 
 #include <algorithm>
+#include <ctime>
 #include <filesystem>
 #include <set>
 
@@ -32,11 +33,30 @@ Override<Setting> parseOverride(const std::string& flag, const std::string& argu
   return {argument.substr(0, equals), static_cast<Setting>(choice - choices.begin()), origin};
 }
 
+bool isSkipped(const Configuration& configuration, const std::string& name) {
+  return configuration.objects &&
+         std::ranges::count(configuration.objects->skipped(), name, &PolicyObjects::Skipped::name) > 0;
+}
+
+// Whoever writes a policy object must not be able to make the settings fail, once they are in force.
+void dropDanglingOverrides(Settings& settings, const std::vector<Policy>& policies,
+                           const std::function<bool(const std::string&)>& mayDangle) {
+  const auto isMissing = [&](const auto& setting) {
+    return findRule(setting.name) == nullptr && std::ranges::count(policies, setting.name, &Policy::name) == 0 &&
+           mayDangle(setting.name);
+  };
+  std::erase_if(settings.modes, isMissing);
+  std::erase_if(settings.enforced, isMissing);
+  std::erase_if(settings.repairs, [&](const Override<bool>& repair) {
+    const auto policy = std::ranges::find(policies, repair.name, &Policy::name);
+    return policy == policies.end() ? isMissing(repair) : !policy->hasRepairableRule() && mayDangle(repair.name);
+  });
+}
+
 }  // namespace
 
-bool Configuration::operator==(const Configuration& other) const {
-  return settings == other.settings &&
-         std::ranges::equal(sources, other.sources, {}, &PolicySource::texts, &PolicySource::texts);
+PolicySet Configuration::load() const {
+  return combine(objects ? PolicySources{packSource(), objects, files} : PolicySources{packSource(), files});
 }
 
 Configuration readConfiguration(const SettingsFlags& flags) {
@@ -65,10 +85,11 @@ Configuration readConfiguration(const SettingsFlags& flags) {
   for (const std::string& path : flags.policies) {
     addPolicies(path, "");
   }
-  return {std::move(settings), {packSource(), fileSource(std::move(files))}};
+  return {std::move(settings), fileSource(std::move(files))};
 }
 
-std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const Configuration& configuration) {
+std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const Configuration& configuration,
+                                             UnknownNames unknown) {
   Settings given{.restoreUsers = flags.restoreUsers, .observe = flags.observe, .strict = flags.strict};
   for (const std::string& mode : flags.modes) {
     given.modes.push_back(parseOverride<Mode>("--mode", mode, kModeNames, "off|audit|warn|deny"));
@@ -81,7 +102,24 @@ std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const C
   if (!flags.ownNamespace.empty() && !matchesAny(settings.scope.exemptNamespaces, flags.ownNamespace)) {
     settings.scope.exemptNamespaces.push_back(flags.ownNamespace);
   }
-  return std::make_shared<const Rulebook>(std::move(settings), combine(configuration.sources));
+  PolicySet set = configuration.load();
+  const auto mayDangle = [&](const std::string& name) {
+    return unknown == UnknownNames::ignored || isSkipped(configuration, name);
+  };
+  dropDanglingOverrides(settings, set.policies, mayDangle);
+  std::erase_if(set.exceptions, [now = std::time(nullptr)](const Exception& one) { return one.expires <= now; });
+  settings.exceptions = std::move(set.exceptions);
+  auto rulebook = std::make_shared<const Rulebook>(std::move(settings), std::move(set.policies));
+  for (const Exception& exception : rulebook->settings().exceptions) {
+    // An object says so in its status.
+    const bool isInFile = std::ranges::count(configuration.files->texts(), exception.spec.file(), &Source::name) > 0;
+    for (const Field& rule : exception.spec["rules"].items()) {
+      if (isInFile && !mayDangle(rule.text())) {
+        rulebook->listing(rule.text(), rule.location());
+      }
+    }
+  }
+  return rulebook;
 }
 
 }  // namespace ownerguard

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/policy_source.h"
+#include "policies/policy_objects.h"
 #include "policies/rulebook.h"
 
 namespace ownerguard {
@@ -24,14 +24,23 @@ struct SettingsFlags {
 // The settings file and the sources of policies, as they were at one moment.
 struct Configuration {
   Source settings{};
-  PolicySources sources{};  // The packs, and then the user's files.
+  std::shared_ptr<const PolicySource> files{};
+  std::shared_ptr<const PolicyObjects> objects{};  // Null where no cluster's have been read.
 
-  const std::vector<Source>& policyFiles() const { return sources.back()->texts(); }
-  bool operator==(const Configuration& other) const;
+  // For one name, a file beats an object beats a pack. Throws InputError.
+  PolicySet load() const;
+  // Of the settings and the files.
+  bool operator==(const Configuration& other) const {
+    return settings == other.settings && files->texts() == other.files->texts();
+  }
 };
 
-// Both throw InputError.
+// What becomes of a setting or an exception that names no rule and no policy.
+enum class UnknownNames { refused, ignored };
+
+// Both throw InputError. A rulebook holds the exceptions that have not expired when it is made.
 Configuration readConfiguration(const SettingsFlags& flags);
-std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const Configuration& configuration);
+std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const Configuration& configuration,
+                                             UnknownNames unknown = UnknownNames::refused);
 
 }  // namespace ownerguard

@@ -1,5 +1,7 @@
 #include "server/config/reloader.h"
 
+#include <algorithm>
+#include <ctime>
 #include <utility>
 
 namespace ownerguard {
@@ -12,20 +14,36 @@ Reloader::State Reloader::read() const {
   }
 }
 
-Reloader::Change Reloader::poll() {
+std::string Reloader::takeFiles() try {
+  if (const auto* const error = std::get_if<std::string>(&handled_)) {
+    return *error;
+  }
+  Configuration next = std::get<Configuration>(handled_);
+  next.objects = inForce_.objects;
+  rulebook_ = makeRulebook(flags_, next);
+  inForce_ = std::move(next);
+  return "";
+} catch (const std::exception& error) {
+  return error.what();
+}
+
+Reloader::Change Reloader::poll(const std::shared_ptr<const PolicyObjects>& objects) {
   const State previous = std::exchange(seen_, read());
-  if (seen_ != previous || seen_ == handled_) {
+  const bool hasNewFiles = seen_ == previous && seen_ != handled_;
+  if (hasNewFiles) {
+    handled_ = seen_;
+  }
+  const auto hasExpired = [now = std::time(nullptr)](const Exception& one) { return one.expires <= now; };
+  const bool isOutdated = std::exchange(inForce_.objects, objects) != objects ||
+                          std::ranges::any_of(rulebook_->settings().exceptions, hasExpired);
+  if (!hasNewFiles && !isOutdated) {
     return {};
   }
-  handled_ = seen_;
-  if (const auto* const error = std::get_if<std::string>(&seen_)) {
-    return {.error = *error};
+  std::string error = takeFiles();
+  if (!error.empty() && isOutdated) {
+    rulebook_ = makeRulebook(flags_, inForce_, UnknownNames::ignored);
   }
-  try {
-    return {makeRulebook(flags_, std::get<Configuration>(seen_))};
-  } catch (const std::exception& error) {
-    return {.error = error.what()};
-  }
+  return {error.empty() || isOutdated ? rulebook_ : nullptr, std::move(error)};
 }
 
 }  // namespace ownerguard

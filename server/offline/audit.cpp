@@ -75,7 +75,11 @@ void Audit::add(const Manifest& manifest) {
   const bool mayBeUnused =
       write.isVolumeClaim() && write.owners.empty() && isBound(write.object) && rulebook_.isOn(kVolumeUnused);
   hasOwnerlessClaim_ = hasOwnerlessClaim_ || mayBeUnused;
-  if ((concernsPolicy && cluster_ == nullptr) || mayBeUnused) {
+  const bool concernsException =
+      !write.owners.empty() && std::ranges::any_of(rulebook_.settings().exceptions, [&](const Exception& one) {
+        return one.readsObjectsOf(write.kind);
+      });
+  if (((concernsPolicy || concernsException) && cluster_ == nullptr) || mayBeUnused) {
     entry->json = manifest.object.json();
   }
   if (files_.empty() || files_.back() != manifest.file) {
@@ -87,16 +91,15 @@ void Audit::add(const Manifest& manifest) {
   const auto readsNamespace = [](const BoundRule& bound) {
     return bound.policy->isAboutStatus && !bound.rule->match.namespaceSelector.requirements.empty();
   };
-  if (std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), readsNamespace)) {
+  write.subresource = "status";
+  const bool awaitsNamespace = std::ranges::any_of(rulebook_.rulesFor(write.kind).all(), readsNamespace);
+  // An exception or `enforce` may select the Namespace too, which matters only for a finding.
+  Verdict verdict = awaitsNamespace ? Verdict() : judge(rulebook_, Phase::validating, write, inventory_);
+  if (awaitsNamespace || (!verdict.findings.empty() && rulebook_.settings().selectsNamespaces())) {
     awaitingNamespaces_.emplace_back(manifest, std::move(write));
   } else {
-    judgeStatus(manifest, std::move(write));
+    record(Subject::of(write, manifest.file, manifest.line), std::move(verdict));
   }
-}
-
-void Audit::judgeStatus(const Manifest& manifest, Write write) {
-  write.subresource = "status";
-  record(Subject::of(write, manifest.file, manifest.line), judge(rulebook_, Phase::validating, write, inventory_));
 }
 
 void Audit::judgeOwners(const std::vector<Unchecked>& unlisted) {
@@ -111,8 +114,8 @@ void Audit::judgeOwners(const std::vector<Unchecked>& unlisted) {
     unchecked.insert({"whether claims with no owner are in use",
                       cluster_ != nullptr ? "Pods or StatefulSets could not be listed" : "no Pod was given"});
   }
-  for (auto& [manifest, write] : std::exchange(awaitingNamespaces_, {})) {
-    judgeStatus(manifest, std::move(write));
+  for (const auto& [manifest, write] : std::exchange(awaitingNamespaces_, {})) {
+    record(Subject::of(write, manifest.file, manifest.line), judge(rulebook_, Phase::validating, write, inventory_));
   }
   for (const Pending& pending : pending_) {
     judgeEntry(pending);

@@ -53,7 +53,6 @@ class Audit {
 
   Write storedWrite(const Manifest& manifest, std::string ns);
   Write storedWrite(const Subject& subject, const Document& object);
-  void judgeStatus(const Manifest& manifest, Write write);
   void judgeEntry(const Pending& pending);
   Verdict judgeStored(const Write& write, Lookup& lookup) const;
   void record(const Subject& subject, Verdict verdict);

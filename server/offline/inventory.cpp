@@ -56,6 +56,12 @@ void Inventory::addAll(const std::vector<Manifest>& manifests) {
   }
 }
 
+void Inventory::markTerminating(const Manifest& manifest) {
+  StoredObject& object = byName_.at(keyOf(manifest.groupKind(), namespaceOf(manifest), manifest.self().name))->object;
+  object.self.uid = manifest.self().uid;
+  object.terminating = true;
+}
+
 const Inventory::Entry* Inventory::entry(const GroupKind& kind, const std::string& ns, const std::string& name) const {
   const auto found = byName_.find(keyOf(kind, ns, name));
   return found == byName_.end() ? nullptr : found->second;

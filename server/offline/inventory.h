@@ -33,6 +33,8 @@ class Inventory : public Lookup {
   Entry* add(const Manifest& manifest, bool keepJson);
   // Adds all with their JSON, whether a CRD comes before its objects or after. Of two with one name, the first counts.
   void addAll(const std::vector<Manifest>& manifests);
+  // The manifest is what is stored of an object that is here.
+  void markTerminating(const Manifest& manifest);
 
   std::string namespaceOf(const Manifest& manifest);
   const Entry* entry(const GroupKind& kind, const std::string& ns, const std::string& name) const;
@@ -57,7 +59,7 @@ class Inventory : public Lookup {
   KnownKinds kinds_;
   std::map<GroupKind, std::map<std::string, std::vector<const Entry*>>> byKind_;  // In lower case, and by namespace.
   std::deque<Entry> entries_;
-  std::unordered_map<std::string, const Entry*> byName_;
+  std::unordered_map<std::string, Entry*> byName_;
 };
 
 }  // namespace ownerguard

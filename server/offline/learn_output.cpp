@@ -141,7 +141,7 @@ void printLessons(std::ostream& out, const std::vector<Lesson>& lessons, const s
         nameFor(first->group, names), first->group, rulesOf({first, last}));
     first = last;
   }
-  std::ranges::move(loadPolicies({"learn", text}), std::back_inserter(policies));
+  std::ranges::move(loadPolicies({"learn", text}).policies, std::back_inserter(policies));
   std::string cases;
   std::set<std::pair<GroupKind, std::string>> shown;
   for (const Lesson& lesson : lessons) {

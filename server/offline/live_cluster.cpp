@@ -28,6 +28,8 @@ std::vector<ApiResource> LiveCluster::resources(std::vector<Unchecked>& unchecke
   });
 }
 
+PolicyListing LiveCluster::policies() { return PolicyListing::read(client_, kRequestTimeLimit); }
+
 std::string LiveCluster::list(const ApiResource& resource, const std::string& ns, bool metadataOnly,
                               const ManifestVisitor& visit) {
   PagedList pages({.path = resource.collection(ns) + '?', .form = metadataOnly ? Form::metadataList : Form::whole});

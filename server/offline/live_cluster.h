@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "server/config/cluster_policies.h"
 #include "server/kube/client.h"
 #include "server/lookup/cluster_lookup.h"
 #include "server/offline/known_kinds.h"
@@ -26,6 +27,8 @@ class LiveCluster : public Lookup {
   // Each kind that is stored and can be listed, in its preferred version. Groups that do not answer are added to
   // `unchecked`.
   std::vector<ApiResource> resources(std::vector<Unchecked>& unchecked);
+
+  PolicyListing policies();
 
   // Lists in pages. Returns why the list is incomplete, or "".
   std::string list(const ApiResource& resource, const std::string& ns, bool metadataOnly, const ManifestVisitor& visit);
@@ -50,10 +53,10 @@ class LiveCluster : public Lookup {
 
   Cluster& shared() { return cluster_; }
   Window window() const;
+  ApiResponse send(const ApiRequest& request) { return client_.sendOne(request, window().deadline); }
 
  private:
   ClusterLookup lookup() { return {cluster_, window()}; }
-  ApiResponse send(const ApiRequest& request) { return client_.sendOne(request, window().deadline); }
 
   std::string ns_;
   Instant started_ = Clock::now();

@@ -52,13 +52,16 @@ std::string paint(const std::string& text, Colour colour) {
   return kEnabled ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), text) : text;
 }
 
+std::string outcomeOf(const Finding& finding) {
+  return std::string(finding.repaired ? "repaired" : nameOf(finding.mode));
+}
+
 void printFinding(std::ostream& out, const Reported& reported) {
   const Finding& finding = reported.finding;
   constexpr std::array kColours{Colour::cyan, Colour::cyan, Colour::yellow, Colour::red};
   out << reported.subject.locate() << ": "
-      << (finding.repaired
-              ? paint("repaired", Colour::green)
-              : paint(std::string(nameOf(finding.mode)), kColours.at(static_cast<std::size_t>(finding.mode))))
+      << paint(outcomeOf(finding),
+               finding.repaired ? Colour::green : kColours.at(static_cast<std::size_t>(finding.mode)))
       << ": " << printable(finding.message, 2048) << '\n';
 }
 
@@ -95,6 +98,14 @@ std::string countFindings(const std::vector<Reported>& findings) {
       std::ranges::count_if(findings, [](const Reported& reported) { return reported.finding.repaired; }));
 }
 
+std::vector<const Reported*> worstFirst(const std::vector<Reported>& findings) {
+  std::vector<const Reported*> sorted;
+  std::ranges::transform(findings, std::back_inserter(sorted), [](const Reported& reported) { return &reported; });
+  std::ranges::stable_sort(sorted, std::greater(),
+                           [](const Reported* one) { return one->finding.repaired ? Mode::off : one->finding.mode; });
+  return sorted;
+}
+
 int exitCodeFor(const std::vector<Reported>& findings) { return standing(findings, Mode::deny) > 0 ? 1 : 0; }
 
 void JsonReport::list(std::string_view key) {
@@ -116,6 +127,7 @@ void JsonReport::findings(const std::vector<Reported>& findings) {
     Json members{{"rule", finding.rule}, {"mode", nameOf(finding.mode)}};
     members.update(subject.json({{"message", finding.message}, {"repaired", finding.repaired}}));
     members.update(finding.isNotice ? Json{{"notice", true}} : Json::object());
+    members.update(finding.exception.empty() ? Json::object() : Json{{"exception", finding.exception}});
     item(members);
   }
 }

@@ -60,15 +60,23 @@ Expression isProtectedByLabel() {
                 allOf({isA(kClaimKind), isAmong(namespaceLabel, {"volumes"}), acceptsProtection()})});
 }
 
-Expression protects(const Match& match) {
+Expression isInSelectedNamespace(const Selector& selector) {
   const Expression isNamespace = isA(kNamespaceKind);
   const Expression isInOne = allOf({negation(isNamespace), negation(isAmong(kNamespace, {""}))});
-  const Selector& selector = match.namespaceSelector;
+  return anyOf({allOf({isNamespace, selects(selector, "oldObject")}),
+                allOf({isInOne, selects(selector, "dyn(namespaceObject)")})});
+}
+
+// The twin of NamespaceSet::holds.
+Expression isIn(const NamespaceSet& set) {
+  return anyOf({allOf({negation(isAmong(kNamespace, {""})), matchesPattern(kNamespace, set.names)}),
+                set.selector.requirements.empty() ? "false" : isInSelectedNamespace(set.selector)});
+}
+
+Expression protects(const Match& match) {
   return allOf({isExactlyOfKinds(match.kinds), mayMatch(match, "oldObject"),
-                match.namespaces.empty() ? "true" : negation(isNamespace),
-                selector.requirements.empty() ? "true"
-                                              : anyOf({allOf({isNamespace, selects(selector, "oldObject")}),
-                                                       allOf({isInOne, selects(selector, "dyn(namespaceObject)")})}),
+                match.namespaces.empty() ? "true" : negation(isA(kNamespaceKind)),
+                match.namespaceSelector.requirements.empty() ? "true" : isInSelectedNamespace(match.namespaceSelector),
                 acceptsProtection()});
 }
 
@@ -76,6 +84,18 @@ Expression protects(const Match& match) {
 struct Demands {
   Json validations = Json::array();
   std::vector<const Match*> matches{};
+
+  void add(const std::string& speaker, const Expression& refused, const Match& match) {
+    if (refused == "false") {
+      return;
+    }
+    const std::string message = fmt::format(
+        "ownerguard {}: this object is protected, and Kubernetes would delete it. To let it go, label it {}=false",
+        speaker, kProtectLabel);
+    // Without a reason it would be a 422, which some operators answer by deleting more.
+    validations.push_back({{"expression", negation(refused)}, {"message", message}, {"reason", "Forbidden"}});
+    matches.push_back(&match);
+  }
 };
 
 void addObjects(const std::string& name, const char* action, const Demands& demands, const Scope& scope,
@@ -119,19 +139,20 @@ std::vector<BackstopObject> backstopOf(const Rulebook& rulebook, const std::stri
   const Settings& settings = rulebook.settings();
   Demands denying;
   Demands warning;
-  const auto demand = [&](std::string_view rule, const Decision& decision, const Expression& refused) -> Demands& {
-    Demands& demands = decision.mode == Mode::deny ? denying : warning;
-    const std::string message = fmt::format(
-        "ownerguard {}{}: this object is protected, and Kubernetes would delete it. To let it go, label it {}=false",
-        rule, decision.isObserved ? " would deny" : "", kProtectLabel);
-    // Without a reason it would be a 422, which some operators answer by deleting more.
-    demands.validations.push_back({{"expression", negation(refused)}, {"message", message}, {"reason", "Forbidden"}});
-    return demands;
+  const auto demand = [&](std::string_view rule, const Decision& decision, const Expression& refused,
+                          const Match& match) {
+    const Expression isEnforced = decision.mode == Mode::deny ? "true"
+                                  : decision.isObserved       ? isIn(settings.enforcedIn)
+                                                              : "false";
+    denying.add(std::string(rule), allOf({refused, isEnforced}), match);
+    warning.add(std::string(rule) + (decision.isObserved ? " would deny" : ""), allOf({refused, negation(isEnforced)}),
+                match);
   };
+  const Match noKind;
   for (const BuiltIn& builtIn : rulebook.builtIns()) {
     if (builtIn.rule == &kProtected && builtIn.mode == Mode::deny) {
       demand(kProtected.name, Modes::decide(settings, builtIn),
-             allOf({isProtectedByLabel(), isJudged(settings.scope, {}, {})}));
+             allOf({isProtectedByLabel(), isJudged(settings.scope, {}, {})}), noKind);
     }
   }
   std::deque<Match> besideClaims;
@@ -142,14 +163,21 @@ std::vector<BackstopObject> backstopOf(const Rulebook& rulebook, const std::stri
           isJudged(settings.scope, policy->exempt, rule->clause->protectsExceptBy.value_or(Exemption()));
       Match& others = besideClaims.emplace_back(Match{rule->match.kinds});
       std::erase_if(others.kinds, [](const Match::Kind& kind) { return kind.name == kClaimKind; });
-      demand(policy->name, Modes::decide(settings, bound), allOf({protects(rule->match), judged}))
-          .matches.push_back(&others);
+      demand(policy->name, Modes::decide(settings, bound), allOf({protects(rule->match), judged}), others);
     }
   }
   std::vector<BackstopObject> objects;
   addObjects(name, "Deny", denying, settings.scope, objects);
   addObjects(name + "-warn", "Warn", warning, settings.scope, objects);
   return objects;
+}
+
+bool holdsForAny(Value validations, const std::vector<std::string>& policies) {
+  return std::ranges::any_of(validations.items(), [&](Value validation) {
+    return std::ranges::any_of(policies, [&](const std::string& name) {
+      return validation["message"].text().starts_with("ownerguard " + name + ':');
+    });
+  });
 }
 
 std::vector<std::string> manifestsOf(const Rulebook& rulebook, const Endpoint& endpoint) {

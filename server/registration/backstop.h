@@ -19,6 +19,9 @@ struct BackstopObject {
 // same objects, less their own fields.
 std::vector<BackstopObject> backstopOf(const Rulebook& rulebook, const std::string& name);
 
+// Whether stored validations refuse anything in the name of one of the policies.
+bool holdsForAny(Value validations, const std::vector<std::string>& policies);
+
 // The webhook configurations and then the backstop, as JSON.
 std::vector<std::string> manifestsOf(const Rulebook& rulebook, const Endpoint& endpoint);
 

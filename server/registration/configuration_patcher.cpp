@@ -124,7 +124,8 @@ bool ConfigurationPatcher::leads(Value stored, Value record, const std::string& 
   if (stored["webhooks"].items().empty()) {
     return true;
   }
-  if (stored["metadata"]["annotations"][kRevisionAnnotation].text() != revision_ || !wanted.certificateFits) {
+  if (stored["metadata"]["annotations"][kRevisionAnnotation].text() != revision_ || !wanted.certificateFits ||
+      !wanted.isComplete) {
     return false;
   }
   return !isOurRevision || lastSeenStored_ == Instant() || now - lastSeenStored_ >= kLongestYield;

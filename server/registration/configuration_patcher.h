@@ -28,6 +28,7 @@ class ConfigurationPatcher {
     std::vector<certs::Certificate> cas{};
     bool isReached = false;
     bool certificateFits = true;  // If not, calls to this replica's endpoint would fail.
+    bool isComplete = true;       // If not, others may have registered policies that this replica has yet to read.
   };
 
   enum class State { off, unreached, guarding };

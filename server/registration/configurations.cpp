@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "policies/policy_objects.h"
 #include "server/registration/match_conditions.h"
 
 namespace ownerguard {
@@ -143,6 +144,10 @@ std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const E
     // It matches every kind, so failing closed would stop every DELETE in the cluster.
     validating.back()["failurePolicy"] = "Ignore";
   }
+  Names own;
+  std::ranges::transform(kOwnKinds, std::back_inserter(own), &OwnKind::plural);
+  validating.push_back(webhook("policies.ownerguard.dev", "/validate", endpoint,
+                               Json::array({rule({"CREATE", "UPDATE"}, {kOwnGroup}, own)})));
   return {configuration(Phase::mutating, Json::array({mutating}), endpoint),
           configuration(Phase::validating, validating, endpoint)};
 }

@@ -18,7 +18,8 @@ constexpr int kIntervalsPerCheck = 6;
 
 }  // namespace
 
-InstallationSync::InstallationSync(Api& api, Options options, const Rulebook& rulebook, Metrics& metrics)
+InstallationSync::InstallationSync(Api& api, Options options, const Rulebook& rulebook, Metrics& metrics,
+                                   RulebookGaps gaps)
     : api_(api),
       options_(std::move(options)),
       metrics_(metrics),
@@ -27,12 +28,12 @@ InstallationSync::InstallationSync(Api& api, Options options, const Rulebook& ru
   if (!options_.secret.empty()) {
     secret_.emplace(api_, options_.ns, options_.secret, options_.demand);
   }
-  setRulebook(rulebook);
+  setRulebook(rulebook, std::move(gaps));
   metrics_.setHealth(health_);
   thread_ = std::jthread([this](const std::stop_token& stop) { run(stop); });
 }
 
-void InstallationSync::setRulebook(const Rulebook& rulebook) {
+void InstallationSync::setRulebook(const Rulebook& rulebook, RulebookGaps gaps) {
   Endpoint endpoint = options_.endpoint;
   endpoint.probeNamespace = options_.ns;
   endpoint.probeValues = {kReachProbe, kGuardProbe};
@@ -43,7 +44,7 @@ void InstallationSync::setRulebook(const Rulebook& rulebook) {
   const std::lock_guard lock(mutex_);
   whole_ = std::move(whole);
   backstop_ = std::make_shared<const std::vector<BackstopObject>>(backstopOf(rulebook, endpoint.name));
-  hasFailedReload_ = false;
+  gaps_ = std::move(gaps);
   probeAlone_ = probeConfigurations(endpoint);
   woken_ = true;
   wake_.notify_all();
@@ -51,7 +52,7 @@ void InstallationSync::setRulebook(const Rulebook& rulebook) {
 
 void InstallationSync::noteFailedReload() {
   const std::lock_guard lock(mutex_);
-  hasFailedReload_ = true;
+  gaps_.hasFailedReload = true;
 }
 
 void InstallationSync::setCertificates(std::vector<certs::Bundle> certificates) {
@@ -97,10 +98,7 @@ void InstallationSync::run(const std::stop_token& stop) {
 }
 
 bool InstallationSync::note(const std::string& task, const std::string& failure) {
-  if (std::exchange(failures_[task], failure) != failure) {
-    log(failure.empty() ? Level::info : Level::warning, task + (failure.empty() ? " recovered" : " failed"),
-        {{"reason", failure}});
-  }
+  logChange(task, failures_[task], failure);
   return failure.empty();
 }
 
@@ -122,11 +120,13 @@ void InstallationSync::syncConfigurations() {
   const std::vector<std::string> whole = whole_;
   const std::vector<std::string> probeAlone = probeAlone_;
   leadingWith_ = backstop_;
+  const bool isComplete = !gaps_.lacksObjects;
   std::vector<certs::Bundle> certificates = certificates_;
   certificates.insert(certificates.end(), {keyring_.current, keyring_.next});
   lock.unlock();
 
-  ConfigurationPatcher::Wanted wanted{.certificateFits = certs::covers(certificates.front(), {options_.host})};
+  ConfigurationPatcher::Wanted wanted{.certificateFits = certs::covers(certificates.front(), {options_.host}),
+                                      .isComplete = isComplete};
   for (const certs::Bundle& certificate : certificates) {
     std::ranges::move(certs::anchorsOf(certificate), std::back_inserter(wanted.cas));
   }
@@ -199,7 +199,8 @@ std::string InstallationSync::sync(Configuration& configuration, const Configura
 void InstallationSync::syncBackstop() {
   std::unique_lock lock(mutex_);
   const auto backstop = backstop_;
-  const bool mayChange = backstop == leadingWith_ && !hasFailedReload_;
+  const RulebookGaps gaps = gaps_;
+  bool mayChange = backstop == leadingWith_ && !gaps.hasFailedReload && !gaps.lacksObjects;
   lock.unlock();
 
   std::string failure;
@@ -209,6 +210,8 @@ void InstallationSync::syncBackstop() {
     }
     ApiResponse response = api_.sendOne({path});
     const Value stored = response.body.root()["spec"][field];
+    // The denying policy comes first, and its bindings follow it.
+    mayChange = mayChange && (gaps.skipped.empty() || (response.ok() && !holdsForAny(stored, gaps.skipped)));
     const Json wanted = whole["spec"][field];
     if (response.ok() && (stored.isSet() ? mayChange && !satisfies(jsonOf(stored), wanted) : !wanted.empty())) {
       const Json patch{{"metadata", {{"resourceVersion", response.body.root()["metadata"]["resourceVersion"].text()}}},

@@ -15,6 +15,13 @@
 
 namespace ownerguard {
 
+// What a rulebook may lack. Registering less would let writes pass, and free what the backstop holds.
+struct RulebookGaps {
+  bool lacksObjects = false;           // The cluster's policies have yet to be read.
+  bool hasFailedReload = false;        // Its files are out of date.
+  std::vector<std::string> skipped{};  // The names of policy objects that do not load.
+};
+
 // Looks after an installation from a thread of its own: the shared Secret, both webhook configurations, the backstop,
 // and the proof that the API server calls us. It creates and deletes nothing, as the installer owns them all.
 // Thread-safe.
@@ -31,9 +38,9 @@ class InstallationSync {
     Clock::duration caOverlap{};
   };
 
-  InstallationSync(Api& api, Options options, const Rulebook& rulebook, Metrics& metrics);
+  InstallationSync(Api& api, Options options, const Rulebook& rulebook, Metrics& metrics, RulebookGaps gaps = {});
 
-  void setRulebook(const Rulebook& rulebook);
+  void setRulebook(const Rulebook& rulebook, RulebookGaps gaps = {});
   // Until the next rulebook, it changes the backstop only where that is empty: its policies may be out of date.
   void noteFailedReload();
   // What this replica serves, and then what it is about to.
@@ -57,7 +64,7 @@ class InstallationSync {
   std::string sync(Configuration& configuration, const ConfigurationPatcher::Wanted& wanted);
   void syncBackstop();
   void checkThatWeAreCalled();
-  // Logs a task's failure when it begins or changes, and its end. Returns whether there is none.
+  // Logs what is new about a task's failure, and returns whether there is none.
   bool note(const std::string& task, const std::string& failure);
 
   Api& api_;
@@ -79,7 +86,7 @@ class InstallationSync {
   std::vector<std::string> whole_;
   std::vector<std::string> probeAlone_;
   std::shared_ptr<const std::vector<BackstopObject>> backstop_;
-  bool hasFailedReload_ = false;
+  RulebookGaps gaps_;
   std::vector<certs::Bundle> certificates_;
   certs::Keyring keyring_;
   std::map<std::string, Instant> trustedSince_;  // By fingerprint.

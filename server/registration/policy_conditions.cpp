@@ -142,9 +142,9 @@ Expression mayMatch(const Match& match, const Expression& root) {
       terms.push_back(isAmong(value, words));
     } else if (test.op != Predicate::Operator::exists && !test.readsOld() && !test.subject.literal) {
       std::vector<Expression> anySet;
-      for (const Operand::Source& source : test.subject.fields) {
-        anySet.push_back(field(root, source.path.leadingKeys()) + " != null");
-      }
+      std::ranges::transform(test.subject.fields, std::back_inserter(anySet), [&](const Operand::Source& source) {
+        return field(root, source.path.leadingKeys()) + " != null";
+      });
       terms.push_back(anyOf(anySet));
     }
   }

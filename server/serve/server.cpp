@@ -8,9 +8,9 @@
 #include "server/config/reloader.h"
 #include "server/http/certificate_feed.h"
 #include "server/kube/client.h"
-#include "server/offline/policy_warnings.h"
 #include "server/registration/backstop.h"
 #include "server/registration/self_registration.h"
+#include "server/serve/policy_watch.h"
 #include "server/serve/process.h"
 #include "server/serve/routes.h"
 #include "server/telemetry/log.h"
@@ -22,6 +22,7 @@ using namespace std::chrono_literals;
 
 // For an API server to act on a changed webhook configuration.
 constexpr Clock::duration kPropagation = 1s;
+constexpr Clock::duration kLongestBetweenReads = 3s;
 
 std::string describePolicies(const Rulebook& rulebook) {
   std::vector<std::string> names;
@@ -32,17 +33,18 @@ std::string describePolicies(const Rulebook& rulebook) {
 // The listeners, and all that runs until a signal comes.
 class Server {
  public:
-  Server(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration)
-      : plan_(std::move(plan)), reloader_(settings, configuration) {
-    const auto rulebook = makeRulebook(settings, configuration);
+  Server(ServePlan plan, const SettingsFlags& settings, Configuration configuration) : plan_(std::move(plan)) {
     feed_ = std::make_unique<CertificateFeed>(certificateSource(), [this](const certs::Bundle& bundle) {
       return !sync_ || sync_->isTrusted(bundle, kPropagation);
     });
     prepareToServe();
     signals_ = std::make_unique<StopSignals>();
     client_ = std::make_unique<Client>(plan_.access);
+    configuration.objects = PolicyListing::read(*client_, 2s).load();
+    reloader_ = std::make_unique<Reloader>(settings, configuration);
+    const auto rulebook = reloader_->rulebook();
     handler_ = std::make_unique<ReviewHandler>(rulebook, *client_, metrics_, plan_.observer);
-    metrics_.setObserving(rulebook->settings().observe);
+    measureWhatIsInForce();
     probes_ = listenForProbes(plan_.metricsListen, ready_, metrics_);
     reviews_ = listenForReviews(plan_.listen, *handler_, metrics_);
     if (plan_.selfRegister) {
@@ -52,7 +54,7 @@ class Server {
                                                                             .timeoutSeconds = 10,
                                                                             .seesEveryWrite = plan_.seesEveryWrite});
     } else if (plan_.sync) {
-      sync_ = std::make_unique<InstallationSync>(*client_, *plan_.sync, *rulebook, metrics_);
+      sync_ = std::make_unique<InstallationSync>(*client_, *plan_.sync, *rulebook, metrics_, gaps(false));
     }
   }
 
@@ -69,13 +71,12 @@ class Server {
          {"observe", rulebook->settings().observe ? "true" : ""},
          {"strict", rulebook->settings().strict ? "true" : ""},
          {"policies", describePolicies(*rulebook)}});
-    watchForDeadRules();
+    watch_ = std::make_unique<PolicyWatch>(
+        *client_, handler_->cluster(), metrics_,
+        std::min(kLongestBetweenReads, plan_.sync ? plan_.sync->interval : kLongestBetweenReads), inForce());
     registerSelf();
     for (std::size_t round = 1; !signals_->hasCome() && signals_->pause(500ms); ++round) {
-      const bool hasNewPolicies = reload(reloader_.poll());
-      if (hasNewPolicies) {
-        watchForDeadRules();
-      }
+      const bool hasNewPolicies = reload(reloader_->poll(watch_->objects()));
       if (followCertificates() || hasNewPolicies) {
         registerSelf();
       }
@@ -138,24 +139,29 @@ class Server {
     return change.context != nullptr;
   }
 
-  // On a thread of its own, as the API server may be away. It looks again now and then, since CRDs come and go.
-  void watchForDeadRules() {
-    deadRuleWatch_ = std::jthread([this, rulebook = handler_->rulebook()](const std::stop_token& stop) {
-      std::set<std::string> told;
-      std::mutex mutex;
-      std::unique_lock lock(mutex);
-      do {
-        std::vector<std::string> warnings = policyWarnings(*rulebook);
-        std::ranges::copy(policyWarnings(*rulebook, handler_->cluster(), {Clock::now(), Clock::now() + 2s}),
-                          std::back_inserter(warnings));
-        for (const std::string& warning : warnings) {
-          if (told.insert(warning).second) {
-            log(Level::warning, "policy warning", {{"warning", warning}});
-          }
-        }
-        std::condition_variable_any().wait_for(lock, stop, 1min, [] { return false; });
-      } while (!stop.stop_requested());
-    });
+  PolicyWatch::InForce inForce() const { return {reloader_->rulebook(), reloader_->configuration().objects}; }
+
+  RulebookGaps gaps(bool hasFailedReload) const {
+    const auto& objects = reloader_->configuration().objects;
+    RulebookGaps gaps{objects == nullptr, hasFailedReload};
+    if (objects) {
+      std::ranges::transform(objects->skipped(), std::back_inserter(gaps.skipped), &PolicyObjects::Skipped::name);
+    }
+    return gaps;
+  }
+
+  void measureWhatIsInForce() {
+    const Rulebook& rulebook = *reloader_->rulebook();
+    Metrics::InForce measured{.rules = {kPolicyInvalid},
+                              .skippedObjects = gaps(false).skipped.size(),
+                              .isObserving = rulebook.settings().observe};
+    for (const Rulebook::Listing& listing : rulebook.listings()) {
+      measured.rules.insert(listing.name);
+    }
+    for (const Exception& exception : rulebook.settings().exceptions) {
+      measured.expiries[exception.name] = exception.expires;
+    }
+    metrics_.setInForce(measured);
   }
 
   void registerSelf() {
@@ -188,10 +194,13 @@ class Server {
         !registration_ && !sync_ && manifestsOf(*change.rulebook, {}) != manifestsOf(*handler_->rulebook(), {});
     handler_->setRulebook(change.rulebook);
     if (sync_) {
-      sync_->setRulebook(*change.rulebook);
+      sync_->setRulebook(*change.rulebook, gaps(!change.error.empty()));
     }
-    metrics_.countReload("policies", true);
-    metrics_.setObserving(change.rulebook->settings().observe);
+    watch_->setInForce(inForce());
+    if (change.error.empty()) {
+      metrics_.countReload("policies", true);
+    }
+    measureWhatIsInForce();
     log(isOutdated ? Level::warning : Level::info, "reloaded",
         {{"policies", describePolicies(*change.rulebook)},
          {"action", isOutdated ? "other writes matter now: apply the output of `ownerguard manifests` again" : ""}});
@@ -199,7 +208,7 @@ class Server {
   }
 
   ServePlan plan_;
-  Reloader reloader_;
+  std::unique_ptr<Reloader> reloader_;
   std::atomic<bool> ready_ = false;
   Metrics metrics_;
   // Taken down from the last to the first: the registration goes while reviews are still answered.
@@ -209,7 +218,7 @@ class Server {
   std::unique_ptr<ReviewHandler> handler_;
   std::unique_ptr<Listener> probes_;
   std::unique_ptr<Listener> reviews_;
-  std::jthread deadRuleWatch_;
+  std::unique_ptr<PolicyWatch> watch_;
   std::unique_ptr<InstallationSync> sync_;
   std::unique_ptr<SelfRegistration> registration_;
 };

@@ -57,6 +57,13 @@ void log(Level level, std::string_view message, const LogFields& fields) {
   kLogger->log(kLevels.at(static_cast<std::size_t>(level)), spdlog::string_view_t(line));
 }
 
+void logChange(const std::string& task, std::string& last, const std::string& failure) {
+  if (std::exchange(last, failure) != failure) {
+    log(failure.empty() ? Level::info : Level::warning, task + (failure.empty() ? " recovered" : " failed"),
+        {{"reason", failure}});
+  }
+}
+
 std::size_t catchUpLog() {
   static std::size_t untold = 0;
   Backlog& backlog = standardError()->backlog;

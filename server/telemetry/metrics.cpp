@@ -6,6 +6,8 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <mutex>
+
 namespace ownerguard {
 
 struct Metrics::Families {
@@ -38,9 +40,20 @@ struct Metrics::Families {
     return {counter("allowed"), counter("denied"), counter("malformed"), durations.Add({{"phase", name}}, bounds)};
   }
 
+  // Counts in a series that is labelled with a rule's name.
+  void count(Counters& family, const prometheus::Labels& labels) {
+    const std::lock_guard lock(mutex);
+    Counter& counter = family.Add(labels);
+    counter.Increment();
+    byRule.try_emplace(&counter, &family, labels.at("rule"));
+  }
+
   const Reviews& in(std::string_view phase) const { return phase == "mutating" ? mutating : validating; }
 
   prometheus::Registry registry;
+  std::mutex mutex;  // Guards the series that can be removed.
+  std::map<Counter*, std::pair<Counters*, std::string>> byRule;
+  std::map<std::string, prometheus::Gauge*> byException;
   Counters& reviews = counters("reviews_total", "Admission reviews, by phase and result.");
   Counters& findings = counters("findings_total", "Faults found, by rule or policy and the mode applied.");
   Counters& repairs = counters("repairs_total", "Repairs made, by rule or policy.");
@@ -55,11 +68,14 @@ struct Metrics::Families {
   Gauges& lastReload = gauges("last_reload_success", "0 while the latest change is being ignored.");
   Gauges& build = gauges("build_info", "Always 1.");
   Gauges& expiry = gauges("certificate_expiry_timestamp_seconds", "When the certificate in use expires.");
-  Gauges& observing = gauges("observing", "1 while nothing is denied or patched.");
+  Gauges& observing = gauges("observing", "1 while only what `enforce` names is denied or patched.");
+  Gauges& exceptions = gauges("exception_expiry_timestamp_seconds", "When each exception in force expires.");
+  Gauges& skipped = gauges("policy_objects_skipped", "Policy objects and exceptions that do not load.");
   Gauges& switchedOff = gauges("switched_off", "1 while a webhook configuration is switched off.");
   Gauges& called = gauges("self_check_success", "1 if the API server called both webhooks for the last dry run.");
   Gauges& inStep =
-      gauges("sync_success", "0 while the Secret, the configurations or the backstop cannot be kept in step.");
+      gauges("sync_success",
+             "0 while the Secret, the configurations, the backstop or the policy objects cannot be kept in step.");
   Reviews mutating = reviewsOf("mutating");
   Reviews validating = reviewsOf("validating");
   Counter& present = lookups.Add({{"answer", "present"}});
@@ -88,10 +104,10 @@ void Metrics::countReview(std::string_view phase, bool isDenied, Clock::duration
 void Metrics::countMalformedReview(std::string_view phase) { families_->in(phase).malformed.Increment(); }
 
 void Metrics::countFinding(const std::string& rule, std::string_view mode) {
-  families_->findings.Add({{"rule", rule}, {"mode", std::string(mode)}}).Increment();
+  families_->count(families_->findings, {{"rule", rule}, {"mode", std::string(mode)}});
 }
 
-void Metrics::countRepair(const std::string& rule) { families_->repairs.Add({{"rule", rule}}).Increment(); }
+void Metrics::countRepair(const std::string& rule) { families_->count(families_->repairs, {{"rule", rule}}); }
 
 void Metrics::countLookups(std::size_t present, std::size_t absent, std::size_t unknown) {
   for (const auto& [counter, count] :
@@ -117,7 +133,30 @@ void Metrics::setCertificateExpiry(std::chrono::sys_seconds expiry) {
   families_->expiry.Add({}).Set(static_cast<double>(expiry.time_since_epoch().count()));
 }
 
-void Metrics::setObserving(bool observing) { families_->observing.Add({}).Set(observing ? 1 : 0); }
+void Metrics::setInForce(const InForce& inForce) {
+  families_->observing.Add({}).Set(inForce.isObserving ? 1 : 0);
+  families_->skipped.Add({}).Set(static_cast<double>(inForce.skippedObjects));
+  const std::lock_guard lock(families_->mutex);
+  std::erase_if(families_->byRule, [&](const auto& series) {
+    const bool isGone = !inForce.rules.contains(series.second.second);
+    if (isGone) {
+      series.second.first->Remove(series.first);
+    }
+    return isGone;
+  });
+  for (const auto& [name, gauge] : std::exchange(families_->byException, {})) {
+    if (!inForce.expiries.contains(name)) {
+      families_->exceptions.Remove(gauge);
+    }
+  }
+  for (const auto& [name, expiry] : inForce.expiries) {
+    prometheus::Gauge& gauge = families_->exceptions.Add({{"exception", name}});
+    gauge.Set(static_cast<double>(expiry));
+    families_->byException[name] = &gauge;
+  }
+}
+
+void Metrics::setObjectsAreRead(bool areRead) { families_->inStep.Add({{"object", "policies"}}).Set(areRead ? 1 : 0); }
 
 void Metrics::setHealth(const Health& health) {
   families_->switchedOff.Add({}).Set(health.isSwitchedOff ? 1 : 0);

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "base/time.h"
 
 namespace ownerguard {
 
-// Prometheus metrics. Every label comes from a fixed set or from the rules' names. Thread-safe.
+// Prometheus metrics. Every label comes from a fixed set or from the names of what is in force. Thread-safe.
 class Metrics {
  public:
   struct Health {
@@ -17,6 +19,13 @@ class Metrics {
     bool secretIsInStep = true;
     bool configurationsAreInStep = false;
     bool backstopIsInStep = false;
+  };
+
+  struct InForce {
+    std::set<std::string> rules{};                   // And policies. Any other's series go.
+    std::map<std::string, std::int64_t> expiries{};  // Of the exceptions, in Unix seconds.
+    std::size_t skippedObjects = 0;
+    bool isObserving = false;
   };
 
   Metrics();
@@ -31,7 +40,8 @@ class Metrics {
   void countReload(const std::string& what, bool succeeded);
   void countDroppedLogLines(std::size_t count);
   void setCertificateExpiry(std::chrono::sys_seconds expiry);
-  void setObserving(bool observing);
+  void setInForce(const InForce& inForce);
+  void setObjectsAreRead(bool areRead);
   void setHealth(const Health& health);
 
   // In the text exposition format.

@@ -36,7 +36,8 @@ void logVerdict(const std::string& reviewUid, const Write& write, const Verdict&
          {{"rule", finding.rule},
           {"mode", nameOf(finding.mode)},
           {"message", finding.message},
-          {"notice", finding.isNotice ? "true" : ""}});
+          {"notice", finding.isNotice ? "true" : ""},
+          {"exception", finding.exception}});
   }
   if (!verdict.lookups.unknown.empty()) {
     std::vector<std::string> reasons;

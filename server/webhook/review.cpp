@@ -5,6 +5,7 @@
 
 #include "base/input_error.h"
 #include "base/time.h"
+#include "policies/policy_objects.h"
 
 namespace ownerguard {
 namespace {
@@ -63,6 +64,16 @@ bool readsAnyField(const BoundRule& bound) {
   return bound.rule->clause->need.on != Need::Write::none || !bound.rule->match.when.empty();
 }
 
+// A policy may read any field, but only of the objects that it selects.
+bool needsWholeObjects(const Write& write, const Rulebook& rulebook) {
+  const auto testsFields = [&](const Match& match) { return !match.when.empty() && match.hasKind(write.kind); };
+  return write.operation == Operation::remove || isOwnKind(write.kind) ||
+         std::ranges::any_of(rulebook.protectRules(),
+                             [&](const BoundRule& bound) { return testsFields(bound.rule->match); }) ||
+         std::ranges::any_of(rulebook.settings().exceptions, testsFields, &Exception::match) ||
+         std::ranges::any_of(rulebook.rulesFor(write.kind).selecting(write.subject()), readsAnyField);
+}
+
 Review reviewIn(Document document) {
   Review review{std::move(document)};
   const Value root = review.document.root();
@@ -85,14 +96,7 @@ Review readReview(std::string_view body) { return reviewIn(Document::parse(body)
 Review readReview(const PaddedText& body, const Rulebook& rulebook, std::size_t largestReadWhole) {
   if (const auto trimmed = body.view().size() > largestReadWhole ? trimReview(body) : std::nullopt) {
     Review review = readReview(*trimmed);
-    // A policy may read any field, but only of the objects that it selects.
-    const auto isProtectable = [kind = review.write.value_or(Write()).kind](const BoundRule& bound) {
-      return !bound.rule->match.when.empty() && bound.rule->match.hasKind(kind);
-    };
-    if (!review.write ||
-        (review.write->operation != Operation::remove && std::ranges::none_of(rulebook.protectRules(), isProtectable) &&
-         std::ranges::none_of(rulebook.rulesFor(review.write->kind).selecting(review.write->subject()),
-                              readsAnyField))) {
+    if (!review.write || !needsWholeObjects(*review.write, rulebook)) {
       return review;
     }
   }

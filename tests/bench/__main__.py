@@ -20,6 +20,7 @@ PARTS = {
     "writes": writes.writes,
     "claims": claims.claims,
     "deletes": deletes.deletes,
+    "objects": replays.objects,
 }
 # These install hundreds of CRDs, which would slow whatever came after, so each has a control plane to itself.
 ALONE = {"namespaces": deletes.namespaces, "bursts": claims.bursts}

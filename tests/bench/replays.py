@@ -1,8 +1,13 @@
 """What a review costs the server, measured by sending it recorded ones."""
 
 import json
+import re
 
+import yaml
+
+from testbed.guard import ownerguard
 from testbed.objects import CONFIG_MAP, DATABASE, new, ref
+from testbed.processes import wait_for
 from tests.bench.figures import alternate, heading, ratio, row, spread
 
 ROUNDS = 5
@@ -78,3 +83,26 @@ def policies(stage, reviews):
             api.create(new(DATABASE, ns, f"good-{count}", [ref(owner)], labels)).require()
     many, few = compare(targets, small_and_cached(reviews), "cpu")
     row(spread(many, 1e6), spread(few, 1e6), *ratio("500 policies", many, few, at_most=1.2))
+
+
+def objects(stage, reviews):
+    heading("500 policies as objects: CPU for one review, in µs", "objects", "files", "objects / files", "target")
+    documents = [policy(number) for number in range(500)]
+    file = stage.directory / "as-files.yaml"
+    file.write_text("\n---\n".join(map(json.dumps, documents)))
+    definitions = list(yaml.safe_load_all(ownerguard("manifests", "--crds").stdout))
+    stage.plane.install(definitions)
+    for document in documents:
+        stage.api.create(document).require()
+    # The other side may not list them.
+    stage.plane.grant("nobody", [{"apiGroups": ["", "example.com"], "resources": ["*"], "verbs": ["list"]}])
+    blind = stage.plane.write_kubeconfig("nobody", {"token": stage.plane.tokens["nobody"]})
+    targets = {"objects": stage.guard("objects"), "files": stage.guard("files", f"--policies={file}", kubeconfig=blind)}
+    for target in targets.values():
+        assert re.search(r"and 5\d\d more", target.guard.logged("serving")[0]["policies"])
+    # By kind and name, this one is the last to get its status.
+    wait_for("the statuses", lambda: "status" in stage.api.get(policy(96)).body, 120)
+    as_objects, as_files = compare(targets, small_and_cached(reviews), "cpu")
+    row(spread(as_objects, 1e6), spread(as_files, 1e6), *ratio("policy objects", as_objects, as_files, at_most=1.05))
+    for definition in definitions:
+        stage.api.delete(definition).require()

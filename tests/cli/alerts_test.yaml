@@ -11,6 +11,8 @@ tests:
       - {series: 'ownerguard_certificate_expiry_timestamp_seconds{pod="a"}', values: 10000000x90}
       - {series: 'ownerguard_last_reload_success{pod="a",what="certificate"}', values: 1x20 0 0 1x70}
       - {series: 'ownerguard_sync_success{pod="a",object="secret"}', values: 1x20 0x4 1x70}
+      - {series: 'ownerguard_policy_objects_skipped{pod="a"}', values: 0x20 1x4 0x70}
+      - {series: 'ownerguard_exception_expiry_timestamp_seconds{pod="a",exception="import"}', values: 270000x90}
       - {series: 'ownerguard_lookups_total{pod="a",answer="present"}', values: 0+100x90}
       - {series: 'ownerguard_lookups_total{pod="a",answer="unknown"}', values: 0+5x90}
       - {series: 'ownerguard_review_duration_seconds_bucket{pod="a",le="0.5"}', values: 0+999x90}
@@ -51,6 +53,9 @@ tests:
       - {series: 'ownerguard_last_reload_success{pod="a",what="policies"}', values: 0x30}
       - {series: 'ownerguard_last_reload_success{pod="b",what="policies"}', values: 1x30}
       - {series: 'ownerguard_sync_success{pod="a",object="configurations"}', values: 0x30}
+      - {series: 'ownerguard_policy_objects_skipped{pod="a"}', values: 1x30}
+      - {series: 'ownerguard_exception_expiry_timestamp_seconds{pod="a",exception="import"}', values: 260000x30}
+      - {series: 'ownerguard_exception_expiry_timestamp_seconds{pod="a",exception="later"}', values: 900000x30}
       - {series: 'ownerguard_lookups_total{pod="a",answer="present"}', values: 0+100x30}
       - {series: 'ownerguard_lookups_total{pod="a",answer="unknown"}', values: 0+20x30}
       - {series: 'ownerguard_review_duration_seconds_bucket{pod="a",le="0.5"}', values: 0+950x30}
@@ -65,6 +70,8 @@ tests:
           - {labels: '{alertname="OwnerguardCertificateExpiring"}', value: 1}
           - {labels: '{alertname="OwnerguardReloadFailing",what="policies"}', value: 1}
           - {labels: '{alertname="OwnerguardOutOfStep",object="configurations"}', value: 1}
+          - {labels: '{alertname="OwnerguardPolicySkipped"}', value: 1}
+          - {labels: '{alertname="OwnerguardExceptionExpiring",exception="import"}', value: 1}
           - {labels: '{alertname="OwnerguardLookupsFailing"}', value: 1}
           - {labels: '{alertname="OwnerguardSlow"}', value: 1}
           - {labels: '{alertname="OwnerguardRefusing",reason="bytes-in-flight"}', value: 1}

@@ -1,6 +1,7 @@
 """What the chart renders, and its alert rules."""
 
 import functools
+import json
 import re
 import subprocess
 
@@ -118,6 +119,7 @@ policies:
         ({"replicaCount": 3}, "replicaCount"),
         ({"failurePolicy": "fail"}, "failurePolicy"),
         ({"modes": {"owner-missing": "block"}}, "owner-missing"),
+        ({"enforce": {"namespaceSelector": {"team": "a"}}}, "team"),
         ({"url": "http://guard"}, "url"),
         ({"rbac": {"getResources": ["nodes/proxy"]}}, "getResources"),
         ({"rbac": {"getResources": ["*"]}}, "getResources"),
@@ -143,3 +145,27 @@ def test_each_alert_fires_on_its_fault_and_is_in_the_runbook(render):
     for rule in objects["PrometheusRule"]["spec"]["groups"][0]["rules"]:
         assert f'alertname="{rule["alert"]}"' in tests.read_text()
         assert f"`{rule['alert']}`" in (ROOT / "docs/runbook.md").read_text()
+
+
+def test_the_crds_are_those_of_the_program_and_helm_is_told_to_keep_them(template):
+    def crds(text):
+        return [o for o in yaml.safe_load_all(text) if o and o["kind"] == "CustomResourceDefinition"]
+
+    rendered = crds(succeeded(template()))
+    assert rendered == crds(succeeded(ownerguard("manifests", "--crds")))
+    assert [crd["metadata"]["annotations"]["helm.sh/resource-policy"] for crd in rendered] == ["keep"] * 3
+    assert crds(succeeded(template(crds={"install": False}))) == []
+
+
+def test_each_query_of_the_dashboard_parses(template, tmp_path):
+    objects = yaml.safe_load_all(succeeded(template(dashboard={"enabled": True})))
+    [held] = [o["data"] for o in objects if o and "grafana_dashboard" in o["metadata"]["labels"]]
+    assert held == {"ownerguard.json": (CHART / "dashboard.json").read_text()}
+    queries = [target["expr"] for panel in json.loads(held["ownerguard.json"])["panels"] for target in panel["targets"]]
+    rules = [{"record": f"q{n}", "expr": query.replace("$__rate_interval", "5m")} for n, query in enumerate(queries)]
+    (tmp_path / "rules.yaml").write_text(json.dumps({"groups": [{"name": "dashboard", "rules": rules}]}))
+    checked = subprocess.run(
+        [tool("promtool"), "check", "rules", tmp_path / "rules.yaml"], capture_output=True, text=True
+    )
+    assert f"{len(queries)} rules found" in succeeded(checked)
+    assert queries and all("ownerguard_" in query for query in queries)

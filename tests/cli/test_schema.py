@@ -7,7 +7,9 @@ import re
 
 import jsonschema
 import pytest
+import referencing
 import yaml
+from policy_files import exception
 
 from testbed.guard import ROOT, ownerguard
 
@@ -100,3 +102,17 @@ def test_both_give_the_same_verdict_on_every_mutation(policy):
                 # Where it wants text, the loader takes any scalar as it was written.
                 as_text = isinstance(value, int) and VALIDATOR.is_valid(changed(policy, path, json.dumps(value)))
                 assert error or as_text, (path, value)
+
+
+def test_both_give_the_same_verdict_on_every_mutation_of_an_exception():
+    schema = json.loads((ROOT / "schemas" / "exception.schema.json").read_text())
+    registry = referencing.Registry().with_resource("policy.schema.json", referencing.Resource.from_contents(SCHEMA))
+    validator = jsonschema.Draft7Validator(schema, registry=registry)
+    assert set(schema["properties"]["spec"]["properties"]["match"]["properties"]) == set(
+        SCHEMA["definitions"]["match"]["properties"]
+    )
+    sound = exception("import", "owner-missing", namespaces=["legacy"], users=["importer"])
+    mutants = [changed(sound, ("spec", "rules", 0), "protected"), changed(sound, ("spec", "bogus"), "x"), sound]
+    mutants += [changed(sound, path, value) for path, _ in list(places(sound))[1:] for value in (REMOVED, "", [], {})]
+    for mutant, error in zip(mutants, POOL.map(loader_error, mutants), strict=True):
+        assert validator.is_valid(mutant) == (not error) or "nearest" in error, (mutant, error)

@@ -55,7 +55,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         proxy = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        proxy.paths.append(self.path)
+        # A server asks for policy objects all the time.
+        if not self.path.startswith("/apis/ownerguard.dev/"):
+            proxy.paths.append(self.path)
         proxy.tokens.add(self.headers["Authorization"])
         with contextlib.suppress(OSError):
             if fault := proxy.fault:

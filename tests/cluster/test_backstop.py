@@ -170,6 +170,17 @@ def test_it_refuses_what_the_engine_would_and_nothing_else(plane, api, ns, owner
     label(api, new(NAMESPACE, "", ns), None).require()
 
 
+def test_it_is_enforced_in_the_namespaces_in_which_the_engine_would_be(plane, api, ns, fresh, tmp_path):
+    named, chosen = plane.namespace(f"{ns}-named"), plane.namespace(f"{ns}-chosen")
+    api.patch(new(NAMESPACE, "", chosen), {"metadata": {"labels": {"guard": "on"}}}).require()
+    enforce = {"namespaces": ["default", f"{ns}-n*"], "namespaceSelector": {"matchLabels": {"guard": "on"}}}
+    config = saved(tmp_path / "settings.yaml", settings(observe=True, enforce=enforce))
+    claims = [stored(api, volume(home, "data", labels=protect())) for home in (named, chosen, ns)]
+    with server_down(plane, fresh / "ca.crt", "--config", config):
+        wait_for("the warning", lambda: "protected would deny" in str(try_delete(api, claims[-1]).warnings))
+        assert [is_by_backstop(try_delete(api, claim)) for claim in claims] == [True, True, False]
+
+
 def test_the_chart_protects_from_the_start_and_nothing_drops_what_it_holds(
     installation, plane, api, exempt, ns, owner, tmp_path
 ):

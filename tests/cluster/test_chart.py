@@ -4,8 +4,12 @@ import re
 import subprocess
 
 from chart import CHART, succeeded, template_of
+from expect import refused, warns
+from installation import orphan
+from policy_files import exception, kind_of, policy, rule
 
 from testbed.guard import ROOT
+from testbed.objects import CONFIG_MAP, DATABASE, new, ref
 from testbed.processes import tool
 
 
@@ -16,6 +20,8 @@ def test_the_api_server_accepts_every_option(tmp_path, plane, ns):
         f"--namespace={ns}",
         release="1.a-release-with-a-name-of-fifty-three-characters-xyz",
         hostNetwork=True,
+        audit={"enabled": True},
+        dashboard={"enabled": True},
         ports={"webhook": 10260, "metrics": 10261},
         image={"repository": "registry.example.com/guard", "digest": "sha256:" + "0" * 64},
         imagePullSecrets=[{"name": "pull"}],
@@ -34,11 +40,14 @@ def test_the_api_server_accepts_every_option(tmp_path, plane, ns):
     assert "networkpolicy" in succeeded(applied)
 
 
-def test_a_replica_exports_every_metric_that_is_documented_or_alerted_on(installation):
-    metrics = installation.install(replicas=1).pods[0].probe("/metrics")[1]
+def test_a_replica_exports_every_metric_that_is_documented_alerted_on_or_drawn(installation, api, ns, owner):
+    strip = policy("strip", rule(CONFIG_MAP, forbid=[kind_of(DATABASE)]), repair=True)
+    [pod] = installation.install(replicas=1, policies={"strip": strip, "e": exception("import", "owner-cycle")}).pods
+    refused(api.create(orphan(ns)), "owner-missing")
+    warns(api.create(new(CONFIG_MAP, ns, "repaired", [ref(owner)])), "strip")
+    metrics = pod.probe("/metrics")[1]
     succeeded(subprocess.run([tool("promtool"), "check", "metrics"], input=metrics, capture_output=True, text=True))
     exported = set(re.findall(r"^# TYPE (\w+)", metrics, re.MULTILINE))
-    alerted = set(re.findall(r"ownerguard_\w+", (CHART / "alerts.yaml").read_text().replace("_bucket", "")))
-    documented = set(re.findall(r"ownerguard_\w+", (ROOT / "docs/running.md").read_text()))
-    assert alerted <= exported
-    assert documented ^ exported == {"ownerguard_findings_total", "ownerguard_repairs_total"}
+    assert set(re.findall(r"ownerguard_\w+", (ROOT / "docs/running.md").read_text())) == exported
+    for file in ("alerts.yaml", "dashboard.json"):
+        assert set(re.findall(r"ownerguard_\w+", (CHART / file).read_text().replace("_bucket", ""))) <= exported

@@ -232,11 +232,14 @@ def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installatio
             for rule in rules["resourceRules"]
         }
 
+    own = ("ownerpolicies", "statuspolicies", "exceptions")
     backstop = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
     configurations = ("mutatingwebhookconfigurations", "validatingwebhookconfigurations")
     assert allowed("ownerguard") - allowed("anyone") == {
         ("list", "example.com", "*"),
         ("list", "apiregistration.k8s.io", "apiservices"),
+        ("list", "ownerguard.dev", *own),
+        ("patch", "ownerguard.dev", *(f"{resource}/status" for resource in own)),
         ("create", "", "events"),
         ("create", "authorization.k8s.io", "subjectaccessreviews"),
         ("get", "patch", "admissionregistration.k8s.io", *backstop, "ownerguard", "ownerguard-warn"),

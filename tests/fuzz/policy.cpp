@@ -11,8 +11,8 @@ void run(std::string_view input) {
   const Source source{"fuzzed.yaml", std::string(input)};
   try {
     const Rulebook rulebook = input.find("kind: Settings") == std::string_view::npos
-                                  ? Rulebook({}, combine({packSource(), fileSource({source})}))
-                                  : Rulebook(loadSettings(source).settings, packSource()->load());
+                                  ? Rulebook({}, combine({packSource(), fileSource({source})}).policies)
+                                  : Rulebook(loadSettings(source).settings, packSource()->load().policies);
     for (const Phase phase : {Phase::mutating, Phase::validating}) {
       require(policyCondition(rulebook, phase).size() < 100'000, "the API server can parse the condition");
     }

@@ -23,3 +23,8 @@ def settings(**keys):
 def saved(path, *documents):
     path.write_text("\n---\n".join(json.dumps(document, indent=1) for document in documents))
     return path
+
+
+def exception(name, *rules, expires="2999-01-01T00:00:00Z", **match):
+    spec = {"rules": list(rules), "reason": "A test.", "expires": expires} | ({"match": match} if match else {})
+    return {"apiVersion": "ownerguard.dev/v1", "kind": "Exception", "metadata": {"name": name}, "spec": spec}

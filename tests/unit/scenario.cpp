@@ -163,7 +163,7 @@ Result Scenario::send(const Object* stored, const Object* object, const std::str
 }
 
 std::vector<Policy> withPacks(const std::string& yaml, const std::string& file) {
-  return combine({packSource(), fileSource(std::vector<Source>(yaml.empty() ? 0 : 1, {file, yaml}))});
+  return combine({packSource(), fileSource(std::vector<Source>(yaml.empty() ? 0 : 1, {file, yaml}))}).policies;
 }
 
 std::string errorOf(const std::function<void()>& action) {

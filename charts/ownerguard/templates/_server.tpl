@@ -2,14 +2,18 @@
 {{- define "ownerguard.files" -}}
 {{- $exempt := dict "namespaces" (append .Values.exempt.namespaces "openshift-*" | uniq) }}
 {{- $settings := dict "apiVersion" "ownerguard.dev/v1" "kind" "Settings" "observe" .Values.observe "exempt" $exempt }}
-{{- /* The values of an older release, as --reuse-values brings them, have none. */}}
-{{- $_ := set $settings "enforce" (.Values.enforce | default (dict "rules" (list "protected"))) }}
+{{- /* The values of an older release, as --reuse-values brings them, have no rules. */}}
+{{- $enforce := .Values.enforce | default dict }}
+{{- $_ := set $settings "enforce" (dict "rules" (dig "rules" (list "protected") $enforce)) }}
 {{- /* A settings file takes no empty list. */}}
 {{- range $key, $value := pick .Values "modes" "repairs" "restoreUsers" "apiGroups" "guardedResources" }}
 {{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}
 {{- end }}
 {{- range $key, $value := pick .Values.exempt "users" "groups" }}
 {{- if $value }}{{ $_ := set $exempt $key $value }}{{ end }}
+{{- end }}
+{{- range $key, $value := pick $enforce "namespaces" "namespaceSelector" }}
+{{- if $value }}{{ $_ := set $settings.enforce $key $value }}{{ end }}
 {{- end }}
 {{- $files := dict "settings.yaml" (toYaml $settings) }}
 {{- range $name, $policy := .Values.policies }}

@@ -8,21 +8,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {{- include "ownerguard.clusterMetadata" . | nindent 2 }}
 rules:
-  # Not `get`, which on * would also grant nodes/proxy.
-  - apiGroups: {{ toJson .Values.rbac.listApiGroups }}
-    resources: ["*"]
-    verbs: [list]
-  {{- range .Values.rbac.getResources }}
-  {{- $parts := splitList "." . }}
-  {{- $group := rest $parts | join "." }}
-  {{- if or (has "*" $.Values.rbac.listApiGroups) (has $group $.Values.rbac.listApiGroups) }}
-  - {apiGroups: [{{ quote $group }}], resources: [{{ first $parts | quote }}], verbs: [get]}
-  {{- end }}
-  {{- end }}
-  # To tell aggregated APIs, whose lists may hide objects, from the rest.
-  - apiGroups: [apiregistration.k8s.io]
-    resources: [apiservices]
-    verbs: [list]
+  {{- include "ownerguard.readRules" . | nindent 2 }}
+  - apiGroups: [ownerguard.dev]
+    resources: [ownerpolicies/status, statuspolicies/status, exceptions/status]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

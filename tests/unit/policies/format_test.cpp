@@ -56,10 +56,10 @@ TEST_CASE("a mistake in a policy is reported with its file, line and field") {
 
 TEST_CASE("off and on are read as words and as Helm's booleans") {
   for (const std::string off : {"off", "'off'", "false"}) {
-    CHECK(loadPolicies({"p.yaml", edited("deny", off)}).front().mode == Mode::off);
+    CHECK(loadPolicies({"p.yaml", edited("deny", off)}).policies.front().mode == Mode::off);
   }
   for (const std::string on : {"on", "'on'", "true"}) {
-    CHECK(loadPolicies({"p.yaml", edited("mode: deny", "repair: " + on)}).front().repair);
+    CHECK(loadPolicies({"p.yaml", edited("mode: deny", "repair: " + on)}).policies.front().repair);
   }
 }
 

@@ -31,7 +31,7 @@ TEST_CASE("a large object is read whole only if a policy selects it") {
 }
 
 TEST_CASE("the index finds the rules whose selectors select an object, once each and in order") {
-  const std::vector<Policy> policies = loadPolicies(Source{"test", R"(
+  const PolicySet set = loadPolicies(Source{"test", R"(
 apiVersion: ownerguard.dev/v1
 kind: OwnerPolicy
 metadata: {name: labels}
@@ -45,6 +45,7 @@ spec:
       forbid: *kinds
 )"});
   RuleIndex index;
+  const std::vector<Policy>& policies = set.policies;
   for (const PolicyRule& rule : policies.front().rules) {
     index.add({policies.data(), &rule});
   }

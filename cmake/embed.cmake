@@ -1,4 +1,4 @@
-# Compiles the packs and the example cases into the binary, and sets PACKS_SOURCE to the generated file.
+# Compiles the packs, the example cases and the CRDs into the binary. PACKS_SOURCE and DEFINITIONS_SOURCE are the results.
 function(sources_of variable)
   file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
   set(sources "")
@@ -14,3 +14,7 @@ sources_of(PACK_SOURCES policies/packs/*/policies.yaml)
 sources_of(EXAMPLE_SOURCES policies/rules/cases.yaml policies/packs/*/cases.yaml)
 set(PACKS_SOURCE ${PROJECT_BINARY_DIR}/generated/packs.cpp)
 configure_file(policies/packs/packs.cpp.in ${PACKS_SOURCE} @ONLY)
+
+sources_of(DEFINITION_SOURCES charts/ownerguard/definitions.yaml)
+set(DEFINITIONS_SOURCE ${PROJECT_BINARY_DIR}/generated/definitions.cpp)
+configure_file(server/config/definitions.cpp.in ${DEFINITIONS_SOURCE} @ONLY)

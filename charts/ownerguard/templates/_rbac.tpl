@@ -1,0 +1,21 @@
+{{/* What the server and the audit both need. */}}
+{{- define "ownerguard.readRules" -}}
+# Not `get`, which on * would also grant nodes/proxy.
+- apiGroups: {{ toJson .Values.rbac.listApiGroups }}
+  resources: ["*"]
+  verbs: [list]
+{{- range .Values.rbac.getResources }}
+{{- $parts := splitList "." . }}
+{{- $group := rest $parts | join "." }}
+{{- if or (has "*" $.Values.rbac.listApiGroups) (has $group $.Values.rbac.listApiGroups) }}
+- {apiGroups: [{{ quote $group }}], resources: [{{ first $parts | quote }}], verbs: [get]}
+{{- end }}
+{{- end }}
+# To tell aggregated APIs, whose lists may hide objects, from the rest.
+- apiGroups: [apiregistration.k8s.io]
+  resources: [apiservices]
+  verbs: [list]
+- apiGroups: [ownerguard.dev]
+  resources: [ownerpolicies, statuspolicies, exceptions]
+  verbs: [list]
+{{- end }}

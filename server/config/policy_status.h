@@ -1,0 +1,13 @@
+#pragma once
+
+#include "policies/policy_objects.h"
+#include "policies/rulebook.h"
+
+namespace ownerguard {
+
+// The merge patch that makes an object's status say what has become of it. Empty where it does so already, or where
+// the rulebook was not made from this generation of it. `warnings` are those of all policies.
+std::string statusPatchFor(Value object, const PolicyObjects& loaded, const Rulebook& rulebook,
+                           const std::vector<std::string>& warnings);
+
+}  // namespace ownerguard

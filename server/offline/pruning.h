@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "server/offline/dry_run.h"
+#include "server/offline/report.h"
+
+namespace ownerguard {
+
+// An object that a change of manifests deletes, and the claims that go with it.
+struct Pruned {
+  struct Claim {
+    Subject subject;
+    std::string volume;            // Empty where none is known.
+    std::optional<bool> dataLost;  // Unset where the volume or the claim's fate is not known.
+  };
+
+  Subject subject{};
+  std::vector<Claim> claims{};
+
+  // A sentence with no subject, that names the first twenty claims.
+  std::string describe() const;
+  Json json() const;
+};
+
+// Judges the DELETE of what the manifest describes. From then on the inventory takes the object to be on its way out,
+// so that a claim goes with the last of its owners.
+std::pair<DryRun, Pruned> prune(const Rulebook& rulebook, const Manifest& manifest, const User& user,
+                                Inventory& inventory);
+
+}  // namespace ownerguard

@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "server/kube/api.h"
+#include "server/offline/review_formats.h"
+
+namespace ownerguard {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kPrunedRule = "pruned";
+
+// In SARIF braces mark a placeholder, and `[a](b)` is a link.
+Json messageOf(const std::string& text) {
+  std::string plain;
+  for (const char letter : printable(text, 8192)) {
+    plain += letter == '(' && plain.ends_with(']') ? " " : "";
+    plain.append(letter == '{' || letter == '}' ? 2 : 1, letter);
+  }
+  return {{"text", plain}};
+}
+
+// Code scanning takes a relative one to start at the repository's root.
+std::string uriOf(const std::string& file) {
+  const fs::path path = fs::path(file).lexically_normal();
+  const fs::path relative = path.is_absolute() ? path.lexically_relative(fs::current_path()) : path;
+  const bool isOutside = path.is_absolute() && (relative.empty() || *relative.begin() == "..");
+  std::vector<std::string> segments;
+  for (const fs::path& segment : isOutside ? path.relative_path() : relative) {
+    segments.push_back(urlEncode(segment.string()));
+  }
+  return (isOutside ? "file:///" : "") + join(segments, "/");
+}
+
+Json resultOf(const std::string& rule, const char* level, const Subject& subject, const std::string& text) {
+  const Json place{{"artifactLocation", {{"uri", uriOf(subject.file)}}},
+                   {"region", {{"startLine", std::max(subject.line, 1)}}}};
+  return {{"ruleId", rule},
+          {"level", level},
+          {"message", messageOf(subject.describe() + ": " + text)},
+          {"locations", Json::array({Json{{"physicalLocation", place}}})}};
+}
+
+Json rulesOf(const Rulebook& rulebook, const Json& results) {
+  std::map<std::string, std::string> descriptions{
+      {kPrunedRule, "A change deletes an object that takes volumes with it."}};
+  for (const Rulebook::Listing& listing : rulebook.listings()) {
+    descriptions[listing.name] = listing.description;
+  }
+  std::set<std::string> used;
+  Json rules = Json::array();
+  for (const Json& result : results) {
+    if (const auto rule = result["ruleId"].get<std::string>(); used.insert(rule).second) {
+      rules.push_back(
+          {{"id", rule}, {"shortDescription", messageOf(descriptions[rule].empty() ? rule : descriptions[rule])}});
+    }
+  }
+  return rules;
+}
+
+}  // namespace
+
+void printSarif(std::ostream& out, const Rulebook& rulebook, const std::vector<Reported>& findings,
+                const std::vector<Pruned>& pruned, const std::vector<Unchecked>& unchecked) {
+  // What a delete takes is told with its worst finding, or else by itself.
+  std::map<Subject, std::string> losses;
+  for (const Pruned& one : pruned) {
+    if (!one.claims.empty()) {
+      losses[one.subject] = one.describe();
+    }
+  }
+  Json results = Json::array();
+  for (const Reported* const reported : worstFirst(findings)) {
+    const auto& [finding, subject] = *reported;
+    const auto loss = losses.extract(subject);
+    const char* const level = finding.repaired || finding.mode == Mode::audit ? "note"
+                              : finding.mode == Mode::deny                    ? "error"
+                                                                              : "warning";
+    results.push_back(resultOf(finding.rule, level, subject, (loss ? loss.mapped() + ". " : "") + finding.message));
+  }
+  for (const auto& [subject, loss] : losses) {
+    results.push_back(resultOf(kPrunedRule, "warning", subject, loss));
+  }
+  Json notes = Json::array();
+  for (const auto& [what, why] : unchecked) {
+    notes.push_back({{"level", "warning"}, {"message", messageOf(fmt::format("unchecked: {}: {}", what, why))}});
+  }
+  const Json driver{{"name", "ownerguard"}, {"version", OWNERGUARD_VERSION}, {"rules", rulesOf(rulebook, results)}};
+  const Json run{
+      {"tool", {{"driver", driver}}},
+      {"invocations", Json::array({Json{{"executionSuccessful", true}, {"toolExecutionNotifications", notes}}})},
+      {"results", results}};
+  out << textOf({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                 {"version", "2.1.0"},
+                 {"runs", Json::array({run})}})
+      << '\n';
+}
+
+}  // namespace ownerguard

@@ -1,0 +1,152 @@
+"""`check --base`, and the formats for pull requests and reports."""
+
+import json
+import re
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+import yaml
+from commands import failure, found, report
+from dumps import bound_claim, dump, dumped, with_uid
+from policy_files import exception, kind_of, policy, rule, saved
+
+from testbed.guard import BINARY, ownerguard
+from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, TENANT, bind, new, protect, ref
+
+STAYS = new(CONFIG_MAP, "default", "stays")
+
+
+def stored_volume(ns, name, owners=None, labels=None, reclaim_policy="Delete"):
+    claim = bound_claim(ns, name, owners, labels)
+    return [with_uid(bind(claim, reclaim_policy)), claim]
+
+
+@pytest.fixture
+def change(tmp_path):
+    """The arguments of a check from one set of manifests to another."""
+
+    def arguments(base, head, cluster):
+        files = (saved(tmp_path / "head.yaml", *head), "--base", saved(tmp_path / "base.yaml", *base))
+        return ("check", *files, "--inventory", dump(tmp_path / "dump.json", cluster))
+
+    return arguments
+
+
+def losses(result):
+    return {p["name"]: {v["name"]: v["dataLost"] for v in p["volumes"]} for p in result["pruned"]}
+
+
+def test_a_pruned_namespace_is_told_with_its_volumes(change):
+    cluster = [dumped(NAMESPACE, "", "shop"), *stored_volume("shop", "data"), *stored_volume("other", "elsewhere")]
+    cluster += stored_volume("shop", "kept", reclaim_policy="Retain")
+    arguments = change([STAYS, new(NAMESPACE, "", "shop")], [STAYS], cluster)
+    result = report(*arguments, code=0)
+    assert losses(result) == {"shop": {"data": True, "kept": False}}
+    assert found(result) == [("shop", "delete-loses-data", "warn")]
+    assert "shop/data (volume shop-data, DATA LOST), shop/kept (volume shop-kept, retained)" in (
+        ownerguard(*arguments).stdout.replace(" and shop", ", shop")
+    )
+    assert ownerguard(*arguments, "--mode=delete-loses-data=deny").returncode == 1
+
+
+def test_a_label_that_only_the_cluster_has_protects(change):
+    database = dumped(DATABASE, "shop", "orders")
+    cluster = [database, *stored_volume("shop", "data", [ref(database)], protect())]
+    result = report(*change([new(DATABASE, "shop", "orders")], [], cluster), code=1)
+    assert ("orders", "protected", "deny") in found(result)
+
+
+def test_a_claim_goes_only_when_all_its_owners_are_pruned(change):
+    owners = [dumped(DATABASE, "shop", name) for name in ("one", "two")]
+    cluster = [*owners, *stored_volume("shop", "data", [ref(owner, controller=False) for owner in owners])]
+    base = [new(DATABASE, "shop", name) for name in ("one", "two")]
+    assert losses(report(*change(base, base[1:], cluster))) == {"one": {}}
+    assert losses(report(*change(base, [STAYS], cluster))) == {"one": {}, "two": {"data": True}}
+
+
+def test_what_differs_is_an_update_and_what_moved_or_stayed_is_nothing(change, tmp_path):
+    faulty = new(CONFIG_MAP, "shop", "faulty", [ref(new(CONFIG_MAP, "shop", "gone"))])
+    edited = new(CONFIG_MAP, "shop", "edited")
+    head = [edited | {"metadata": faulty["metadata"] | {"name": "edited"}}, STAYS, faulty]
+    result = report(*change([faulty, STAYS, edited], head, []))
+    assert (found(result), result["pruned"]) == ([("edited", "owner-missing", "deny")], [])
+    assert "absent.yaml" in failure("check", tmp_path / "head.yaml", "--base", tmp_path / "absent.yaml")
+
+
+def test_with_no_inventory_the_claims_in_the_base_are_at_risk(tmp_path):
+    base = saved(tmp_path / "base.yaml", new(NAMESPACE, "", "shop"), stored_volume("shop", "data")[1], STAYS)
+    result = report("check", saved(tmp_path / "head.yaml", STAYS), "--base", base)
+    assert losses(result)["shop"] == {"data": None}
+
+
+def test_each_sarif_result_has_a_place_and_a_delete_is_in_its_base_file(tmp_path):
+    (tmp_path / "old dir").mkdir()
+    base = tmp_path / "old dir" / "a#b.yaml"
+    base.write_text(yaml.safe_dump_all([STAYS, new(NAMESPACE, "", "shop")]))
+    saved(tmp_path / "head.yaml", STAYS, new(CONFIG_MAP, "default", "c", [ref(new(CONFIG_MAP, "", "gone"))]))
+    dump(tmp_path / "dump.json", [dumped(NAMESPACE, "", "shop"), *stored_volume("shop", "data")])
+    command = [BINARY, "check", "./head.yaml", "--base", base.parent, "--inventory=dump.json", "-o", "sarif"]
+    printed = subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True)
+    [run] = json.loads(printed.stdout)["runs"]
+    places = {}
+    for result in run["results"]:
+        [place] = [location["physicalLocation"] for location in result["locations"]]
+        places[result["ruleId"]] = (result["level"], place["artifactLocation"]["uri"], place["region"]["startLine"])
+    assert places["delete-loses-data"] == ("warning", "old%20dir/a%23b.yaml", 7)
+    assert places["owner-missing"][:2] == ("error", "head.yaml")
+    assert all((tmp_path / unquote(uri)).exists() for _, uri, _ in places.values())
+    assert {entry["id"] for entry in run["tool"]["driver"]["rules"]} == set(places)
+    assert "volume shop-data, DATA LOST" in run["results"][-1]["message"]["text"]
+    assert printed.returncode == 1
+
+
+def test_names_and_messages_stay_text(tmp_path):
+    markup = "[a](https://example.com) {0} ``` @everyone <img src=x> |\n# title"
+    owner = dumped(TENANT, "", "t")
+    tell = policy("tell", rule(CLUSTER_ROLE, forbid=[kind_of(TENANT)], message="{metadata.annotations.note}"))
+    role = new(CLUSTER_ROLE, "", "`[b](c)`", [ref(owner)])
+    role["metadata"]["annotations"] = {"note": markup}
+    arguments = ("check", saved(tmp_path / "in.yaml", owner, role), "--policies", saved(tmp_path / "p.yaml", tell))
+
+    [result] = json.loads(ownerguard(*arguments, "-o", "sarif").stdout)["runs"][0]["results"]
+    assert "{{0}}" in result["message"]["text"] and "](" not in result["message"]["text"]
+
+    comment = ownerguard(*arguments, "-o", "markdown").stdout
+    assert "@everyone" in comment and "`[b](c)`" in comment
+    outside_code = re.sub(r"(?<!`)(`+) .*? \1(?!`)", "", comment)
+    assert outside_code.split("\n", 1)[1].split() == ["-", "**deny**"]
+
+
+def orphans(ns, count, name="orphan"):
+    dead = ref(new(CONFIG_MAP, ns, "gone"))
+    return [dumped(CONFIG_MAP, ns, f"{name}-{number}", [dead]) for number in range(count)]
+
+
+def test_a_long_comment_is_cut_and_says_so(tmp_path):
+    comment = ownerguard("audit", "-f", dump(tmp_path / "dump.json", orphans("shop", 900)), "-o", "markdown").stdout
+    assert len(comment) < 65_536
+    assert comment.count("**deny**") + int(re.search(r"And (\d+) more", comment)[1]) == 900
+
+
+def test_a_policy_report_is_bounded_and_has_the_true_totals(tmp_path):
+    objects = [*orphans("many", 1200), *orphans("long", 1000, "n" * 240), *orphans("legacy", 2)]
+    allowed = saved(tmp_path / "e.yaml", exception("import", "owner-missing", namespaces=["legacy"]))
+    printed = ownerguard("audit", "-f", dump(tmp_path / "d.json", objects), "--policies", allowed, "-o", "policyreport")
+    reports = {r["metadata"].get("namespace"): r for r in yaml.load_all(printed.stdout, yaml.CSafeLoader)}
+    assert {ns: (r["summary"]["fail"], r["summary"]["skip"]) for ns, r in reports.items()} == {
+        None: (0, 0),
+        "many": (1200, 0),
+        "long": (1000, 0),
+        "legacy": (0, 2),
+    }
+    assert len(reports["many"]["results"]) == 1000
+    assert reports["many"]["metadata"]["annotations"] == {"ownerguard.dev/omitted-results": "200"}
+    assert all(len(json.dumps(r, separators=",:")) < 800_000 for r in reports.values())
+
+
+def test_a_format_that_cannot_work_says_why(tmp_path):
+    file = dump(tmp_path / "dump.json", orphans("shop", 1))
+    assert "give -f" in failure("audit", "-o", "sarif")
+    assert "--fix" in failure("audit", "-f", file, "--fix", "-o", "markdown")
+    assert "--publish" in failure("audit", "-f", file, "--publish")
