@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ownerguard VERSION 0.1.0 LANGUAGES CXX)
+project(ownerguard VERSION 0.2.0 LANGUAGES CXX)
 
 option(OWNERGUARD_TESTS "Build the unit tests" OFF)
 option(OWNERGUARD_WERROR "Treat compiler warnings as errors" OFF)
@@ -35,8 +35,10 @@ find_package(simdjson 4.6 REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_library(LIBYAML yaml REQUIRED)
 
 include(cmake/embed.cmake)
+include(cmake/folder_units.cmake)
 
 file(GLOB base_sources CONFIGURE_DEPENDS base/*.cpp)
 add_library(ownerguard_base STATIC ${base_sources})
@@ -44,7 +46,7 @@ target_include_directories(ownerguard_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(ownerguard_base SYSTEM PUBLIC ${BEAST_INCLUDE_DIR})
 target_link_libraries(ownerguard_base
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE OpenSSL::Crypto simdjson::simdjson yaml-cpp::yaml-cpp)
+  PRIVATE OpenSSL::Crypto simdjson::simdjson yaml-cpp::yaml-cpp ${LIBYAML})
 
 file(GLOB certs_sources CONFIGURE_DEPENDS certs/*.cpp)
 add_library(ownerguard_certs STATIC ${certs_sources})
@@ -62,12 +64,9 @@ target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
   PRIVATE CURL::libcurl OpenSSL::SSL prometheus-cpp::core reproc++ simdjson::simdjson spdlog::spdlog)
 
-# Most of a small file's compile time goes into these.
-set(common_headers <algorithm> <chrono> <functional> <map> <memory> <mutex> <optional> <set> <string> <variant> <vector>
-                   <fmt/format.h>)
-target_precompile_headers(ownerguard_base PRIVATE ${common_headers})
-target_precompile_headers(ownerguard_policies PRIVATE ${common_headers})
-target_precompile_headers(ownerguard_server PRIVATE ${common_headers} <future> <thread>)
+foreach(library base certs policies server)
+  compile_by_folder(ownerguard_${library})
+endforeach()
 
 add_executable(ownerguard server/cli/main.cpp)
 target_link_libraries(ownerguard PRIVATE ownerguard_server CLI11::CLI11)

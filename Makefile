@@ -1,26 +1,31 @@
-# Every target installs environment.yml into .toolchain/ first, and uses nothing else but make and bash.
+# Every target first installs the packages that it needs into .toolchain/, and uses nothing else but make and bash.
 SHELL := bash
 TOOLCHAIN ?= $(CURDIR)/.toolchain
 PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
-WITH_GO := PATH="$(TOOLCHAIN)/go/bin:$$PATH" GOPATH="$(CURDIR)/build/go/path" GOCACHE="$(CURDIR)/build/go/cache" \
+INSTALL := scripts/install-toolchain "$(TOOLCHAIN)" environment.yml
+WITH_GO := $(IN_TOOLCHAIN) GOPATH="$(CURDIR)/build/go/path" GOCACHE="$(CURDIR)/build/go/cache" \
   CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS="-buildvcs=false -modcacherw"
 # The tests also run on the operators' own CRDs, and on those of PolicyReports, where directories of them are at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
 
-.PHONY: build install package image-root demo playground test unit-test cli-test cluster-test sanitize fuzz bench lint format toolchain go etcd example-operator promtool configure clean
+# What also runs on the oldest Kubernetes that the chart accepts.
+ON_OLDEST := registration owner_rules status_rules protection backstop
+
+.PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test oldest-test sanitize \
+  fuzz bench lint format toolchain demo-tools test-tools etcd example-operator promtool configure clean
 .NOTPARALLEL:
 
 build: configure
 	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard
 
-demo: build
+demo: demo-tools build
 	@$(PYTHON) -m testbed.demo
 
-playground: build
+playground: demo-tools build
 	@$(PYTHON) -m testbed.playground $(ARGS)
 
 install: build
@@ -32,49 +37,63 @@ package: build
 image-root: build
 	@$(IN_TOOLCHAIN) scripts/image-root "$(DESTINATION)"
 
-test: unit-test cli-test cluster-test
+image: build
+	@$(INSTALL) scripts/image-environment.yml
+	@$(IN_TOOLCHAIN) scripts/image "$(or $(DESTINATION),build/ownerguard-oci.tar)" "$(PUSH)" $(ARGS)
 
-unit-test: configure
+test: unit-test cli-test cluster-test oldest-test
+
+unit-test: test-tools
+	@$(IN_TOOLCHAIN) scripts/configure tests
 	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard unit_tests
 	build/tests/unit/unit_tests
 
-cli-test: build promtool
+cli-test: promtool build
 	$(PYTHON) -m pytest tests/cli $(ARGS)
 
-cluster-test: build etcd promtool example-operator
+cluster-test: etcd promtool example-operator build
 	@export $(WITH_GO) && $(PYTHON) -m pytest tests/cluster $(ARGS)
 
-sanitize: toolchain
+oldest-test: etcd build
+	@scripts/install-toolchain "$(TOOLCHAIN)/oldest" tests/cluster/oldest-kubernetes.yml
+	CONTROL_PLANE_BIN="$(TOOLCHAIN)/oldest/bin" $(PYTHON) -m pytest $(ON_OLDEST:%=tests/cluster/test_%.py) $(ARGS)
+
+sanitize: test-tools
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) tests
 
-fuzz: toolchain
+fuzz: test-tools
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) fuzz $(ARGS)
 
-bench: build etcd
-	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target idle_server
+bench: etcd
+	@$(INSTALL) tests/bench/environment.yml
+	@$(IN_TOOLCHAIN) scripts/configure tests
+	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard idle_server
 	@$(WITH_GO) go build -C tests/bench/go -o "$(CURDIR)/build/tests/bench/" ./...
 	@$(PYTHON) -m tests.bench $(ARGS)
 
-lint: go
-	@export $(IN_TOOLCHAIN) && $(WITH_GO) scripts/lint $(JOBS)
+lint: test-tools
+	@$(WITH_GO) scripts/lint $(JOBS)
 
-format: go
-	@export $(IN_TOOLCHAIN) && $(WITH_GO) scripts/lint --format
+format: test-tools
+	@$(WITH_GO) scripts/lint --format
 
 toolchain:
-	@scripts/install-toolchain "$(TOOLCHAIN)"
+	@$(INSTALL)
 
-go: toolchain
-	@scripts/install-toolchain "$(TOOLCHAIN)/go" tests/environment.yml
+demo-tools:
+	@$(INSTALL) testbed/environment.yml
 
-etcd: go
+test-tools:
+	@$(INSTALL) testbed/environment.yml tests/environment.yml scripts/image-environment.yml
+
+etcd: test-tools
 	@$(WITH_GO) go build -C testbed/etcd -o "$(CURDIR)/build/testbed/"
 
-example-operator: go
+example-operator: test-tools
 	@$(WITH_GO) go build -C examples/operator -o "$(CURDIR)/build/examples/" .
 	@$(WITH_GO) go test -C examples/operator -c -o "$(CURDIR)/build/examples/" ./controller
 
-promtool: toolchain
+promtool: test-tools
 	@$(IN_TOOLCHAIN) scripts/install-promtool "$(TOOLCHAIN)/bin"
 
 configure: toolchain

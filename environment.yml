@@ -1,4 +1,4 @@
-# Everything that building, testing and linting need. `make` installs it into .toolchain/.
+# All that building needs. `make` installs it into .toolchain/.
 name: ownerguard
 channels:
   - conda-forge
@@ -18,25 +18,5 @@ dependencies:
   - reproc-cpp=14.2
   - simdjson=4.6
   - spdlog=1.17
+  - yaml=0.2
   - yaml-cpp=0.8
-  # Tests and the demo
-  - doctest=2.5
-  - rapidcheck=2023.4.13
-  - bubblewrap=0.11
-  - etcd=3.4.16
-  - kubernetes-client=1.34.3
-  - kubernetes-helm=4.2
-  - kubernetes-server=1.34.3
-  - python=3.12
-  - pytest=9.1
-  - python-kubernetes=34.1
-  - pyyaml=6.0
-  - jsonschema=4.26
-  # Linters, sanitizers and libFuzzer. The first three must share a major version.
-  - clang-tools=22
-  - clangxx=22
-  - compiler-rt=22
-  - mypy=1.20
-  - types-pyyaml=6.0
-  - ruff=0.16
-  - shellcheck=0.11

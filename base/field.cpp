@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "base/json.h"
 #include "base/text.h"
 
 namespace ownerguard {
@@ -13,31 +12,39 @@ namespace {
 
 std::string listed(const std::vector<std::string_view>& words) { return fmt::to_string(fmt::join(words, ", ")); }
 
-Json jsonOf(const YamlNode& node) {
-  Json json = node.type == Value::Type::map ? Json::object() : Json::array();
+// Spliced, as building a Json first would double the time that a dump takes.
+void appendJson(std::string& json, const YamlNode& node) {
+  const char* separator = "";
   switch (node.type) {
     case Value::Type::map:
-      // The keys are unique already, and operator[] would search them all. Growing would copy the values.
-      json.get_ref<Json::object_t&>().reserve(node.entries.size());
+      json += '{';
       for (const YamlNode::Entry& entry : node.entries) {
-        json.get_ref<Json::object_t&>().emplace_back(entry.key, jsonOf(*entry.value));
+        appendJsonString(json += std::exchange(separator, ","), entry.key);
+        appendJson(json += ':', *entry.value);
       }
-      return json;
+      json += '}';
+      break;
     case Value::Type::list:
+      json += '[';
       for (const auto& item : node.items) {
-        json.push_back(jsonOf(*item));
+        appendJson(json += std::exchange(separator, ","), *item);
       }
-      return json;
+      json += ']';
+      break;
     case Value::Type::string:
-      return node.text;
+      appendJsonString(json, node.text);
+      break;
     case Value::Type::boolean:
-      return node.boolean;
+      json += node.boolean ? "true" : "false";
+      break;
     case Value::Type::integer:
-      return node.integer;
+      json += std::to_string(node.integer);
+      break;
     case Value::Type::real:
-      return Json::parse(fmt::to_string(node.real));  // Which makes 1.0 an integer, as it is for kubectl.
+      json += fmt::to_string(node.real);  // Which makes 1.0 an integer, as it is for kubectl.
+      break;
     default:
-      return nullptr;
+      json += "null";
   }
 }
 
@@ -171,8 +178,10 @@ std::vector<std::string> Field::patterns() const {
 }
 
 Document toDocument(const Field& field) try {
-  return Document::parse(jsonOf(field.node()).dump());
-} catch (const Json::type_error&) {
+  std::string json;
+  appendJson(json, field.node());
+  return Document::parse(json);
+} catch (const InputError&) {
   field.fail("the text is neither UTF-8 nor UTF-16");
 }
 

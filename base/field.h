@@ -22,6 +22,10 @@ class Field {
   // A document that is in no file, and so has no lines. `name` is what errors call it.
   static Field of(Value document, const std::string& name);
 
+  static Field of(const YamlPart& part, const std::string& file) {
+    return {part.node, file, part.node->line, part.path};
+  }
+
   bool isSet() const { return node_->type != Value::Type::null; }
   bool isMap() const { return node_->type == Value::Type::map; }
   const YamlNode& node() const { return *node_; }

@@ -45,14 +45,6 @@ std::string TextStream::read() {
   return decode(std::move(bytes));
 }
 
-std::string TextStream::readRest() {
-  std::string rest;
-  for (std::string piece; !(piece = read()).empty();) {
-    rest += piece;
-  }
-  return rest;
-}
-
 std::string TextStream::decode(std::string bytes) try {
   if (encoding_ == Encoding::utf8) {
     return bytes;
@@ -74,9 +66,15 @@ std::string TextStream::decode(std::string bytes) try {
   throw InputError(name_ + ":1: the file is neither UTF-8 nor UTF-16");
 }
 
-Source readFile(const std::string& path) {
+Source readFile(const std::string& path, std::size_t limitInMiB) {
   TextStream stream(path);
-  return {stream.name(), stream.readRest()};
+  Source source{stream.name(), ""};
+  for (std::string piece; !(piece = stream.read()).empty();) {
+    if ((source.text += piece).size() > limitInMiB << 20U) {
+      throw InputError(source.name + ": the file is larger than " + std::to_string(limitInMiB) + " MiB");
+    }
+  }
+  return source;
 }
 
 void writeFile(const std::string& path, std::string_view text) {

@@ -16,7 +16,6 @@ class TextStream {
 
   // The next piece, or "" at the end.
   std::string read();
-  std::string readRest();
   const std::string& name() const { return name_; }
 
  private:
@@ -30,8 +29,8 @@ class TextStream {
   std::u16string unpaired_;  // The first half of a character that the next piece ends.
 };
 
-// Throws InputError with the path and the system's reason.
-Source readFile(const std::string& path);
+// Throws InputError with the path and the system's reason, or if the file is larger than the limit.
+Source readFile(const std::string& path, std::size_t limitInMiB = 16);
 
 // Throws std::system_error, naming the path.
 void writeFile(const std::string& path, std::string_view text);

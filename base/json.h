@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "base/text.h"
 #include "base/value.h"
 
 namespace ownerguard {
@@ -12,7 +13,9 @@ namespace ownerguard {
 using Json = nlohmann::ordered_json;
 
 // Bytes that are not UTF-8, as a file's name may hold, are replaced.
-inline std::string textOf(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+inline std::string textOf(const Json& json, int indent = -1) {
+  return withControlsEscaped(json.dump(indent, ' ', false, Json::error_handler_t::replace));
+}
 inline Document documentOf(const Json& json) { return Document::parse(textOf(json)); }
 inline Json jsonOf(Value value) { return Json::parse(value.json()); }
 

@@ -1,9 +1,11 @@
 #include "base/text.h"
 
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <numeric>
@@ -14,14 +16,41 @@ namespace {
 bool isControl(unsigned char byte) { return byte < 0x20 || byte == 0x7f; }
 bool isContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80; }
 
-// U+0080 to U+009F, for which the API server drops a warning as it does for a newline.
-bool startsWithWideControl(std::string_view text) {
-  return text.size() > 1 && text[0] == '\xc2' && static_cast<unsigned char>(text[1]) < 0xa0;
+// The bytes of the character that the text starts with, if that is beyond ASCII and is a control; else 0. Those are
+// U+0080 to U+009F, for which the API server drops a warning as it does for a newline; the marks that break a line or
+// turn its direction; and U+FFFE and U+FFFF, which XML forbids.
+std::size_t wideControlLength(std::string_view text) {
+  using Range = std::pair<std::string_view, std::string_view>;
+  constexpr std::array kRanges{Range{"\xc2\x80", "\xc2\x9f"},         Range{"\xd8\x9c", "\xd8\x9c"},
+                               Range{"\xe2\x80\x8e", "\xe2\x80\x8f"}, Range{"\xe2\x80\xa8", "\xe2\x80\xae"},
+                               Range{"\xe2\x81\xa6", "\xe2\x81\xa9"}, Range{"\xef\xbf\xbe", "\xef\xbf\xbf"}};
+  for (const auto& [first, last] : kRanges) {
+    if (const std::string_view start = text.substr(0, first.size());
+        start.size() == first.size() && first <= start && start <= last && isContinuation(start.back())) {
+      return first.size();
+    }
+  }
+  return 0;
 }
 
-// The length of the text before its first control character, or either of two others.
-std::size_t plainLength(std::string_view text, char one, char other) {
-  const auto isSpecial = [&](char byte) { return isControl(byte) || byte == one || byte == other; };
+// Appends the first byte of a text that is not empty, or the escape of the control that it starts with.
+void takeEscaping(std::string_view& text, std::string& out) {
+  const std::size_t length = wideControlLength(text);
+  if (length == 0) {
+    out += text.front();
+  } else {
+    out += fmt::format("\\u{:04x}",
+                       static_cast<std::uint32_t>(
+                           boost::locale::conv::utf_to_utf<char32_t>(std::string(text.substr(0, length))).front()));
+  }
+  text.remove_prefix(std::max<std::size_t>(length, 1));
+}
+
+// The length of the text before its first byte that is not printable ASCII, or is either of two others.
+std::size_t plainLength(std::string_view text, char one = 0, char other = 0) {
+  const auto isSpecial = [&](char byte) {
+    return static_cast<unsigned char>(byte - ' ') > '~' - ' ' || byte == one || byte == other;
+  };
   // The compiler tests a whole block at once.
   constexpr std::size_t kBlock = 16;
   std::size_t length = 0;
@@ -69,13 +98,13 @@ std::string printable(std::string_view text, std::size_t limit) {
   std::string result;
   result.reserve(text.size());
   while (!text.empty()) {
-    const std::size_t plain = plainLength(text, '\xc2', '\xc2');
+    const std::size_t plain = plainLength(text);
     result += text.substr(0, plain);
     text.remove_prefix(plain);
     if (!text.empty()) {
-      const bool wide = startsWithWideControl(text);
-      result += wide || isControl(text[0]) ? ' ' : text[0];
-      text.remove_prefix(wide ? 2 : 1);
+      const std::size_t wide = wideControlLength(text);
+      result += wide > 0 || isControl(text[0]) ? ' ' : text[0];
+      text.remove_prefix(std::max<std::size_t>(wide, 1));
     }
   }
   return cut ? result.append(kEllipsis) : result;
@@ -93,21 +122,48 @@ std::string escaped(std::string_view text) {
   return shown;
 }
 
+void appendJsonString(std::string& json, std::string_view text) {
+  json += '"';
+  while (true) {
+    const std::size_t plain = plainLength(text, '"', '\\');
+    json += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) {
+      break;
+    }
+    if (const char special = text.front(); isControl(special) || special == '"' || special == '\\') {
+      json += special == '\n'      ? "\\n"
+              : isControl(special) ? fmt::format("\\u{:04x}", static_cast<int>(special))
+                                   : std::string{'\\', special};
+      text.remove_prefix(1);
+    } else {
+      takeEscaping(text, json);
+    }
+  }
+  json += '"';
+}
+
 std::string jsonString(std::string_view text) {
   std::string literal;
   literal.reserve(text.size() + text.size() / 8 + 2);
-  literal += '"';
-  while (true) {
-    const std::size_t plain = plainLength(text, '"', '\\');
-    literal += text.substr(0, plain);
-    if (plain == text.size()) {
-      literal += '"';
-      return literal;
+  appendJsonString(literal, text);
+  return literal;
+}
+
+std::string withControlsEscaped(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t plain = plainLength(text);
+    result += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (!text.empty() && isControl(text.front()) && text.front() != '\n') {
+      result += fmt::format("\\u{:04x}", static_cast<int>(text.front()));
+      text.remove_prefix(1);
+    } else if (!text.empty()) {
+      takeEscaping(text, result);
     }
-    const char special = text[plain];
-    literal += isControl(special) ? fmt::format("\\u{:04x}", static_cast<int>(special)) : std::string{'\\', special};
-    text.remove_prefix(plain + 1);
   }
+  return result;
 }
 
 std::string lowerCase(std::string_view text) {

@@ -10,7 +10,8 @@
 
 namespace ownerguard {
 
-// The text on one line with no control characters, cut at a character boundary to at most `limit` bytes.
+// The text on one line with no control characters or changes of direction, cut at a character boundary to at most
+// `limit` bytes.
 std::string printable(std::string_view text, std::size_t limit = 80);
 
 // printable(text) in double quotes, for naming a user's text in a message.
@@ -21,6 +22,11 @@ std::string escaped(std::string_view text);
 
 // A JSON string literal. It is a CEL string literal too.
 std::string jsonString(std::string_view text);
+void appendJsonString(std::string& json, std::string_view text);
+
+// The text with \u escapes for all controls but the newline. JSON stays the same JSON, and so does YAML that has them
+// only in double quotes.
+std::string withControlsEscaped(std::string_view text);
 
 std::string lowerCase(std::string_view text);
 std::string join(std::span<const std::string> parts, std::string_view separator);

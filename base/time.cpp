@@ -1,6 +1,7 @@
 #include "base/time.h"
 
 #include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

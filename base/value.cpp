@@ -47,7 +47,7 @@ struct ValueAccess {
 namespace {
 
 // Kubernetes decodes 10,000 levels, and a review wraps the object in a few more.
-constexpr std::size_t kMaxDepth = 10'016;
+constexpr std::size_t kMaxJsonDepth = 10'016;
 
 // Parsers for small documents, kept because their buffers take longer to make than to use. They do not belong to
 // threads, as there is one of those for every connection.
@@ -75,8 +75,8 @@ class SpareParsers {
 
 void parseInto(dom::parser& parser, dom::document& document, std::string_view json, bool isPadded, dom::element& root) {
   simdjson::error_code error = simdjson::SUCCESS;
-  if (parser.max_depth() != kMaxDepth || parser.capacity() < json.size()) {
-    error = parser.allocate(json.size(), kMaxDepth);
+  if (parser.max_depth() != kMaxJsonDepth || parser.capacity() < json.size()) {
+    error = parser.allocate(json.size(), kMaxJsonDepth);
   }
   // Go prints a float such as 1e20 without an exponent, which is too long for an integer.
   parser.number_as_string(true);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "base/yaml.h"
 
 namespace ownerguard {
@@ -49,7 +50,7 @@ void emit(YAML::Emitter& out, Value value) {
 std::string writeYaml(Value value) {
   YAML::Emitter out;
   emit(out, value);
-  return std::string(out.c_str()) + '\n';
+  return withControlsEscaped(out.c_str()) + '\n';
 }
 
 }  // namespace ownerguard

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -35,8 +36,24 @@ struct YamlNode {
   std::vector<Entry> entries{};
 };
 
-// The documents that are not empty. Throws InputError with the source's name and the line.
+struct YamlPart {
+  std::shared_ptr<const YamlNode> node;
+  std::string path;         // Empty for a document.
+  const YamlNode* wrapper;  // The map whose `items` holds it, as far as that has been read. Null if there is none.
+};
+using YamlVisitor = std::function<void(const YamlPart&)>;
+
+// The documents that are not empty, by yaml-cpp, which takes more of what people write by hand, such as a comment in
+// Latin-1. Throws InputError with the source's name and the line.
 std::vector<std::shared_ptr<const YamlNode>> parseYaml(const Source& source, std::size_t secretsFrom);
+
+// The same by libyaml, from which kubectl's parser descends, for input of any size. Each item of an outermost list, or
+// of an outermost map's `items`, is visited as soon as it is read, and is then missing from that list. `read` returns
+// the next piece of UTF-8, or "" at the end.
+void streamYaml(const std::string& name, const std::function<std::string()>& read, const YamlVisitor& visit);
+
+// The offset from which the text of manifests may be a Secret's data, or npos.
+std::size_t secretsIn(std::string_view text);
 
 // Sets the type and value of an unquoted scalar from its text, by the YAML 1.1 rules that kubectl and Helm follow.
 void typePlainScalar(YamlNode& node);

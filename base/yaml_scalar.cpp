@@ -33,6 +33,9 @@ bool readInteger(const std::string& sign, const std::string& digits, std::int64_
 
 void typePlainScalar(YamlNode& node) {
   node.type = Value::Type::string;
+  if (node.text.empty() || (node.text.size() > std::string_view("false").size() && node.text.front() > '9')) {
+    return;
+  }
   node.boolean = std::ranges::count(kTrue, node.text) > 0;
   if (node.boolean || std::ranges::count(kFalse, node.text) > 0) {
     node.type = Value::Type::boolean;

@@ -20,7 +20,7 @@ if(OWNERGUARD_BUNDLE)
 
   # A conda package keeps its licence where it was unpacked.
   foreach(package cli11 fmt icu keyutils krb5 libboost-headers libcurl libnghttp2 libpsl libssh2 libzlib nlohmann_json
-                  openssl prometheus-cpp reproc simdjson spdlog yaml-cpp zstd)
+                  openssl prometheus-cpp reproc simdjson spdlog yaml yaml-cpp zstd)
     file(GLOB records ${CMAKE_PREFIX_PATH}/conda-meta/${package}-[0-9]*.json)
     foreach(record IN LISTS records)
       file(READ ${record} text)

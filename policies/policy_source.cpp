@@ -1,5 +1,7 @@
 #include "policies/policy_source.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 

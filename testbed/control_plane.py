@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import secrets
 import subprocess
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from testbed.processes import Process, free_ports, tool, wait_for
 # Built from testbed/etcd by `make`. How long a consistent list takes depends on etcd's version.
 CURRENT_ETCD = str(Path(__file__).resolve().parent.parent / "build" / "testbed" / "etcd")
 PACKAGED_ETCD = "etcd"
+# The directory of another release's kube-apiserver and kube-controller-manager. By default they come from PATH.
+OTHER_RELEASE = Path(os.environ.get("CONTROL_PLANE_BIN", ""))
 
 CONTROLLERS = "garbagecollector,namespace,pvc-protection,deployment,replicaset,statefulset,job"
 
@@ -163,7 +166,7 @@ class ControlPlane:
                 return self.api.request("GET", "/readyz").ok
             return False
 
-        self.api_server = self._start(stack, "kube-apiserver", flags | self.api_server_flags)
+        self.api_server = self._start(stack, str(OTHER_RELEASE / "kube-apiserver"), flags | self.api_server_flags)
         self.api_server.wait_until(is_ready)
 
     def _start_controllers(self, stack: contextlib.ExitStack) -> None:
@@ -176,7 +179,7 @@ class ControlPlane:
             "kube-api-qps": 500,
             "kube-api-burst": 500,
         }
-        controllers = self._start(stack, "kube-controller-manager", flags)
+        controllers = self._start(stack, str(OTHER_RELEASE / "kube-controller-manager"), flags)
         orphan = new(CONFIG_MAP, "kube-system", "canary", [ref(new(CONFIG_MAP, "", "gone"))])
         self.api.create(orphan).require()
         controllers.wait_until(lambda: self.api.get(orphan).code == 404)

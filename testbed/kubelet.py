@@ -1,4 +1,4 @@
-"""Stands in for a node: it runs one namespace's pods as processes of the built program, with no container."""
+"""Stands in for a node: it runs one namespace's pods as processes of the built program, or of an image's."""
 
 import contextlib
 import http.client
@@ -7,13 +7,14 @@ import os
 import signal
 import threading
 from base64 import b64decode
+from dataclasses import dataclass
 from pathlib import Path
 
 from testbed.api import Api, Object
 from testbed.control_plane import ControlPlane
 from testbed.guard import BINARY, Server
 from testbed.objects import CONFIG_MAP, SECRET, new
-from testbed.processes import Process
+from testbed.processes import Process, tool
 
 PODS = itertools.count(256)
 
@@ -36,10 +37,29 @@ def project(files: dict[str, bytes], directory: Path) -> None:
         (directory / name).symlink_to(f"..data/{name}")
 
 
+@dataclass
+class Image:
+    """An unpacked image, and its configuration."""
+
+    root: Path
+    config: Object
+
+    def command(self, mounts: dict[str, Path]) -> list[str]:
+        """Runs its entry point as its user, in a read-only root with nothing else but the mounts."""
+        user, group = self.config["User"].split(":")
+        command = [tool("bwrap"), "--die-with-parent", "--unshare-user", "--unshare-pid", "--uid", user, "--gid", group]
+        command += ["--ro-bind", str(self.root), "/", "--proc", "/proc", "--chdir", "/"]
+        for target in ("/proc", *mounts):
+            (self.root / target.lstrip("/")).mkdir(parents=True, exist_ok=True)
+        for target, source in mounts.items():
+            command += ["--ro-bind", str(source), target]
+        return [*command, *self.config["Entrypoint"]]
+
+
 class Pod(Server):
     """It has a loopback address and a token of its own. Only addresses and paths change in its arguments."""
 
-    def __init__(self, plane: ControlPlane, api: Api, manifest: Object) -> None:
+    def __init__(self, plane: ControlPlane, api: Api, manifest: Object, image: Image | None) -> None:
         self.api, self.manifest, self.spec = api, manifest, manifest["spec"]
         self.name, self.namespace = manifest["metadata"]["name"], manifest["metadata"]["namespace"]
         [self.container] = self.spec["containers"]
@@ -56,11 +76,15 @@ class Pod(Server):
         account = {"token": token.encode(), "namespace": self.namespace.encode(), "ca.crt": plane.ca.read_bytes()}
         project(account, self.root / "account")
         self.mount()
-        arguments = [
-            argument.replace("listen=:", f"listen={self.ip}:").replace("=/", f"={self.root}/")
-            for argument in self.container["args"]
-        ]
-        command = [str(BINARY), *arguments, f"--service-account-dir={self.root / 'account'}"]
+        arguments = [argument.replace("listen=:", f"listen={self.ip}:") for argument in self.container["args"]]
+        if image:
+            paths = [mount["mountPath"] for mount in self.container.get("volumeMounts", [])]
+            mounts = {path: self.root / path.lstrip("/") for path in paths}
+            command = image.command(mounts | {"/var/run/secrets/kubernetes.io/serviceaccount": self.root / "account"})
+            command += arguments
+        else:
+            arguments = [argument.replace("=/", f"={self.root}/") for argument in arguments]
+            command = [str(BINARY), *arguments, f"--service-account-dir={self.root / 'account'}"]
         environment = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(plane.port)}
         self.process = Process(command, self.root / "log", environment)
 
@@ -105,6 +129,7 @@ class Kubelet:
     def __init__(self, plane: ControlPlane, namespace: str) -> None:
         self.plane, self.namespace, self.api = plane, namespace, plane.api.acting_as()
         self.pods: dict[str, Pod] = {}  # All that it ever ran, by UID.
+        self.image: Image | None = None  # Where set, pods run from it.
         self.held = False  # While set, no pod is started.
         self.stopping = threading.Event()
         self.thread = threading.Thread(target=self._run, daemon=True)
@@ -115,7 +140,7 @@ class Kubelet:
         manifests = {item["metadata"]["uid"]: item | {"apiVersion": "v1", "kind": "Pod"} for item in listed}
         for uid in manifests.keys() - self.pods.keys() if not self.held else ():
             with contextlib.suppress(AssertionError):  # Its service account may not be there yet, or any more.
-                self.pods = self.pods | {uid: Pod(self.plane, self.api, manifests[uid])}
+                self.pods = self.pods | {uid: Pod(self.plane, self.api, manifests[uid], self.image)}
         for uid, pod in self.pods.items():
             if uid in manifests:
                 pod.mount()

@@ -1,5 +1,7 @@
 // Owners that an object must not have. The repair drops them, and may put another controller in their place.
 
+#include <fmt/format.h>
+
 #include "policies/clauses/shared.h"
 
 namespace ownerguard {

@@ -1,5 +1,7 @@
 // An object is not deleted while that would take a dependent of some kind with it.
 
+#include <fmt/format.h>
+
 #include "policies/clauses/shared.h"
 #include "policies/graph/deletion.h"
 

@@ -1,5 +1,7 @@
 // Conditions that must not disappear from a status.
 
+#include <fmt/format.h>
+
 #include "policies/clauses/shared.h"
 #include "policies/model/conditions.h"
 

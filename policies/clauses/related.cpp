@@ -1,6 +1,8 @@
 // Tests that another object must not fail. What it held at an earlier write is not known, so only the write that makes
 // this one match is judged.
 
+#include <fmt/format.h>
+
 #include "policies/clauses/shared.h"
 
 namespace ownerguard {

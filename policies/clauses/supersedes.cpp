@@ -1,6 +1,8 @@
 // Once it exists, one object controls in place of a controller of an older kind. The operator fails before it writes,
 // so the repair hands over on a write of any kind.
 
+#include <fmt/format.h>
+
 #include "policies/clauses/shared.h"
 
 namespace ownerguard {

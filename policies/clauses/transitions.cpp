@@ -1,5 +1,7 @@
 // How one field of a status may change.
 
+#include <fmt/format.h>
+
 #include "policies/clauses/shared.h"
 
 namespace ownerguard {

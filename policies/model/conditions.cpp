@@ -14,13 +14,13 @@
 namespace ownerguard {
 namespace {
 
-constexpr int kMaxDepth = 16;
+constexpr int kDeepestCondition = 16;
 
 bool namesConditions(std::string_view key) { return key == "conditions" || key.ends_with("Conditions"); }
 
 bool holdsConditions(Value value, int depth) {
   bool found = false;
-  if (depth <= kMaxDepth && value.isMap()) {
+  if (depth <= kDeepestCondition && value.isMap()) {
     value.forEachMember([&](std::string_view key, Value child) {
       found = found || (child.isList() && namesConditions(key)) || holdsConditions(child, depth + 1);
     });

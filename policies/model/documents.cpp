@@ -4,14 +4,7 @@
 
 namespace ownerguard {
 
-std::vector<Field> objectDocuments(const Source& source) {
-  std::size_t first = source.text.starts_with("data") ? 0 : source.text.find("stringData");
-  for (const char* const field : {"\ndata", " data", "\"data", "{data", ",data"}) {
-    const std::size_t found = source.text.find(field);
-    first = found < first ? found + 1 : first;
-  }
-  return Field::documents(source, source.text.find("Secret") == std::string::npos ? std::string::npos : first);
-}
+std::vector<Field> objectDocuments(const Source& source) { return Field::documents(source, secretsIn(source.text)); }
 
 std::size_t readKind(const Field& document, const std::vector<std::string_view>& kinds) {
   document.required("apiVersion").choice({"ownerguard.dev/v1"});

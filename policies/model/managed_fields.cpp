@@ -11,7 +11,7 @@
 namespace ownerguard {
 namespace {
 
-constexpr int kMaxDepth = 32;
+constexpr int kDeepestManagedField = 32;
 
 // Kubernetes' own lists have up to four.
 constexpr std::size_t kMaxIdentifyingFields = 16;
@@ -110,7 +110,7 @@ void walk(Shares shares, Value before, Value after, const std::string& path, int
     if (!share.owned.isMap() || share.owned.size() == 0 ||
         (before.isSet() != after.isSet() && depth > 0 && share.owned["."].isMap())) {
       owners.push_back(share.entry);
-    } else if (depth < kMaxDepth && keepsShape) {
+    } else if (depth < kDeepestManagedField && keepsShape) {
       share.owned.forEachMember([&](std::string_view name, Value child) {
         if (name.starts_with("f:") || name.starts_with("k:") || name.starts_with("v:")) {
           (name.starts_with('f') ? fields : items).push_back({name, share.entry, child});

@@ -7,13 +7,13 @@
 namespace ownerguard {
 namespace {
 
-constexpr int kMaxDepth = 4;
+constexpr int kDeepestStatusField = 4;
 
 // The two are known to differ.
 void collectDifferences(Value before, Value after, const std::string& path, int depth,
                         std::vector<std::string>& paths) {
   const auto mapOrUnset = [](Value value) { return value.isMap() || !value.isSet(); };
-  if (depth == kMaxDepth || !mapOrUnset(before) || !mapOrUnset(after)) {
+  if (depth == kDeepestStatusField || !mapOrUnset(before) || !mapOrUnset(after)) {
     paths.push_back(path);
     return;
   }

@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkControllerTakeover(const RuleInput& input) {
   const OwnerReference* const before = controllerOf(input.write.oldOwners);
   const OwnerReference* const after = controllerOf(input.write.owners);
   if (before == nullptr || after == nullptr || before->uid == after->uid || input.isExpectedHandover(*before, *after)) {
@@ -27,6 +27,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kControllerTakeover{"controller-takeover", "A live controller is not replaced, unless a policy expects it.",
-                               Mode::audit, Trigger::ownersChanged, check};
+                               Mode::audit, Trigger::ownersChanged, checkControllerTakeover};
 
 }  // namespace ownerguard

@@ -111,7 +111,7 @@ std::optional<Fault> checkMounts(const RuleInput& input) {
                   describeSize(sizeOf(write.oldObject)), counted(pods.size(), "Pod"), firstFew(pods))};
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkDeleteLosesData(const RuleInput& input) {
   std::optional<Fault> fault = checkMounts(input);
   if (!fault) {
     std::vector<std::string> texts;
@@ -144,7 +144,7 @@ const Rule kDeleteLosesData{.name = "delete-loses-data",
                             .description = "A DELETE takes no volume's data and no custom resources unannounced.",
                             .defaultMode = Mode::warn,
                             .trigger = Trigger::deletion,
-                            .check = check,
+                            .check = checkDeleteLosesData,
                             .isNotice = true,
                             .reservesName = false};
 

@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkNoController(const RuleInput& input) {
   const Write& write = input.write;
   const OwnerReference* const previous = controllerOf(write.oldOwners);
   const bool alreadyHadNone = previous == nullptr && !write.oldOwners.empty();
@@ -27,6 +27,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kNoController{"no-controller", "An object with owners has a controller.", Mode::audit,
-                         Trigger::ownersChanged, check};
+                         Trigger::ownersChanged, checkNoController};
 
 }  // namespace ownerguard

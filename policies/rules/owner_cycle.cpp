@@ -11,7 +11,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkOwnerCycle(const RuleInput& input) {
   const Write& write = input.write;
   if (!write.mayHaveDependents()) {
     return {};
@@ -38,6 +38,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kOwnerCycle{"owner-cycle", "Objects do not own each other.", Mode::warn, Trigger::ownersChanged, check};
+const Rule kOwnerCycle{"owner-cycle", "Objects do not own each other.", Mode::warn, Trigger::ownersChanged,
+                       checkOwnerCycle};
 
 }  // namespace ownerguard

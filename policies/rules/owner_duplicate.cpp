@@ -19,7 +19,7 @@ std::map<std::string, int> countByUid(const Owners& owners) {
   return counts;
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkOwnerDuplicate(const RuleInput& input) {
   if (input.write.owners.size() < 2) {
     return {};
   }
@@ -52,6 +52,6 @@ std::optional<Edit> dropRepeatedController(const Write& write) {
 }
 
 const Rule kOwnerDuplicate{"owner-duplicate", "One UID appears once among the owners.", Mode::warn,
-                           Trigger::ownersChanged, check};
+                           Trigger::ownersChanged, checkOwnerDuplicate};
 
 }  // namespace ownerguard

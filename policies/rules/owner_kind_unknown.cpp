@@ -9,7 +9,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkOwnerKindUnknown(const RuleInput& input) {
   for (const OwnerReference& owner : input.addedOwners) {
     if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::notServed) {
       return Fault{fmt::format(
@@ -23,6 +23,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kOwnerKindUnknown{"owner-kind-unknown", "An owner's group, version and kind are served.", Mode::warn,
-                             Trigger::ownersChanged, check};
+                             Trigger::ownersChanged, checkOwnerKindUnknown};
 
 }  // namespace ownerguard

@@ -19,7 +19,7 @@ std::string problem(const Write& write, const OwnerReference& owner, OwnerState 
   return fmt::format("owner {} does not exist{}", owner.describe(), namespaced ? " in namespace " + write.ns : "");
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkOwnerMissing(const RuleInput& input) {
   const Write& write = input.write;
   // A volume is worth the wait: its owner may have gone since the cache saw it.
   const Freshness freshness = write.isVolumeClaim() ? Freshness::fresh : Freshness::cached;
@@ -63,6 +63,6 @@ std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence) {
 }
 
 const Rule kOwnerMissing{"owner-missing", "A reference matches an object by namespace, kind, name and UID.", Mode::deny,
-                         Trigger::ownersChanged, check};
+                         Trigger::ownersChanged, checkOwnerMissing};
 
 }  // namespace ownerguard

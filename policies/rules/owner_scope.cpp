@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkOwnerScope(const RuleInput& input) {
   for (const OwnerReference& owner : input.addedOwners) {
     if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::outOfScope) {
       return Fault{
@@ -23,6 +23,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kOwnerScope{"owner-scope", "A cluster-scoped object has no namespaced owner.", Mode::warn,
-                       Trigger::ownersChanged, check};
+                       Trigger::ownersChanged, checkOwnerScope};
 
 }  // namespace ownerguard

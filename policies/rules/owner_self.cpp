@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkOwnerSelf(const RuleInput& input) {
   const Write& write = input.write;
   if (write.uid().empty() || !holds(write.owners, write.uid()) || holds(write.oldOwners, write.uid())) {
     return {};
@@ -21,6 +21,7 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kOwnerSelf{"owner-self", "An object does not own itself.", Mode::deny, Trigger::ownersChanged, check};
+const Rule kOwnerSelf{"owner-self", "An object does not own itself.", Mode::deny, Trigger::ownersChanged,
+                      checkOwnerSelf};
 
 }  // namespace ownerguard

@@ -12,7 +12,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkOwnerTerminating(const RuleInput& input) {
   const Write& write = input.write;
   // A StatefulSet hands a claim to its departing Pod in order to have it collected.
   const bool isScaledAway = write.operation == Operation::update && write.isVolumeClaim() &&
@@ -46,7 +46,7 @@ const Rule kOwnerTerminating{.name = "owner-terminating",
                              .description = "A new reference does not lead to an owner that is being deleted.",
                              .defaultMode = Mode::warn,
                              .trigger = Trigger::ownersChanged,
-                             .check = check,
+                             .check = checkOwnerTerminating,
                              .isNotice = true,
                              .reservesName = false};
 

@@ -49,7 +49,7 @@ TakenList contents(DeletionSearch& search) {
   return search.among(std::move(queries));
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkProtected(const RuleInput& input) {
   DeletionSearch& search = *input.search;
   const auto lossAmong = [&](const TakenList& taken) {
     return findLoss(taken, search, [&](const Taken& one, Value content) {
@@ -70,7 +70,7 @@ const Rule kProtected{.name = "protected",
                       .description = "No DELETE destroys an object that has the label ownerguard.dev/protect.",
                       .defaultMode = Mode::deny,
                       .trigger = Trigger::deletion,
-                      .check = check,
+                      .check = checkProtected,
                       .reservesName = false};
 
 }  // namespace ownerguard

@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkProtectionEnded(const RuleInput& input) {
   const Write& write = input.write;
   const bool was = input.isProtected(write.oldObject);
   const bool is = input.isProtected(write.object);
@@ -45,7 +45,7 @@ const Rule kProtectionEnded{.name = "protection-ended",
                             .description = "Protection does not end, or come too late, unnoticed.",
                             .defaultMode = Mode::warn,
                             .trigger = Trigger::protectLabelChanged,
-                            .check = check,
+                            .check = checkProtectionEnded,
                             .isNotice = true,
                             .reservesName = false};
 

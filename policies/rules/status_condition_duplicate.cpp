@@ -26,7 +26,7 @@ std::map<std::string_view, std::size_t> repeatsByType(const ConditionsByType& co
   return repeats;
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusConditionDuplicate(const RuleInput& input) {
   for (const ConditionList& list : input.conditions.lists()) {
     const auto grows = [&](const ConditionsByType::Entry& entry) {
       const ConditionsByType::Entry* const stored = entry.count > 1 ? list.before.find(entry.type) : nullptr;
@@ -52,6 +52,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kStatusConditionDuplicate{"status-condition-duplicate", "A list holds each condition once.", Mode::warn,
-                                     Trigger::statusChanged, check};
+                                     Trigger::statusChanged, checkStatusConditionDuplicate};
 
 }  // namespace ownerguard

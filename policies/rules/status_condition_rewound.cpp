@@ -9,7 +9,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusConditionRewound(const RuleInput& input) {
   const Write& write = input.write;
   const Value oldStatus = write.oldObject["status"];
   const Value newStatus = write.object["status"];
@@ -39,7 +39,7 @@ const Rule kStatusConditionRewound{.name = "status-condition-rewound",
                                    .description = "A condition's lastTransitionTime does not go back.",
                                    .defaultMode = Mode::warn,
                                    .trigger = Trigger::statusChanged,
-                                   .check = check,
+                                   .check = checkStatusConditionRewound,
                                    .denial = Denial::conflict,
                                    .relents = true};
 

@@ -1,6 +1,7 @@
 // Controllers that share a status list, as Gateway API's do `parents` and `ancestors`, each sign their entries with a
 // controllerName and leave the others' alone. The list is atomic, so managedFields cannot tell whose an entry is.
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -68,7 +69,7 @@ std::optional<Fault> search(Value before, MemberIndex after, std::vector<std::st
   return fault;
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusEntryErased(const RuleInput& input) {
   std::vector<std::string_view> keys;
   return search(input.write.oldObject["status"], MemberIndex(input.write.object["status"]), keys);
 }
@@ -80,7 +81,7 @@ const Rule kStatusEntryErased{
     .description = "A controller that writes its entry in a list keeps those of another controllerName.",
     .defaultMode = Mode::warn,
     .trigger = Trigger::statusChanged,
-    .check = check,
+    .check = checkStatusEntryErased,
     .isNotice = true,
     .reservesName = false};
 

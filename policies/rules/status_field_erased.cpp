@@ -58,7 +58,7 @@ std::map<std::string_view, Loss> lossesByManager(const Write& write) {
   return losses;
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusFieldErased(const RuleInput& input) {
   const Write& write = input.write;
   auto erased = lossesByManager(write);
   if (erased.empty() || !write.object["status"].isMap()) {
@@ -80,6 +80,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kStatusFieldErased{"status-field-erased", "A status write keeps the fields that other managers wrote.",
-                              Mode::audit, Trigger::statusChanged, check};
+                              Mode::audit, Trigger::statusChanged, checkStatusFieldErased};
 
 }  // namespace ownerguard

@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusGenerationRewound(const RuleInput& input) {
   const Value oldStatus = input.write.oldObject["status"];
   const Value newStatus = input.write.object["status"];
   const auto generation = input.write.oldObject["metadata"]["generation"].integer();
@@ -43,7 +43,7 @@ const Rule kStatusGenerationRewound{.name = "status-generation-rewound",
                                     .description = "observedGeneration does not go back.",
                                     .defaultMode = Mode::deny,
                                     .trigger = Trigger::statusChanged,
-                                    .check = check,
+                                    .check = checkStatusGenerationRewound,
                                     .denial = Denial::conflict,
                                     .relents = true};
 

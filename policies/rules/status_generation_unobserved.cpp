@@ -41,7 +41,7 @@ std::optional<std::int64_t> lastSpecWrite(Value metadata) {
   return last;
 }
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusGenerationUnobserved(const RuleInput& input) {
   const Value object = input.write.object;
   const Value metadata = object["metadata"];
   const auto generation = metadata["generation"].integer();
@@ -67,7 +67,7 @@ const Rule kStatusGenerationUnobserved{
     .description = "observedGeneration follows the spec within ten minutes. Only audit finds this.",
     .defaultMode = Mode::warn,
     .trigger = Trigger::storedStatus,
-    .check = check,
+    .check = checkStatusGenerationUnobserved,
     .isNotice = true,
     .reservesName = false};
 

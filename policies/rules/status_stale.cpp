@@ -11,7 +11,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusStale(const RuleInput& input) {
   const Write& write = input.write;
   if (write.subresource.empty()) {
     // Where the kind has a status subresource, the API server ignores the status in this write.
@@ -30,8 +30,8 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kStatusStale{"status-stale", "A status write has no older resourceVersion than the stored object.",
-                        Mode::deny,     Trigger::staleStatus,
-                        check,          Denial::conflict};
+const Rule kStatusStale{"status-stale",   "A status write has no older resourceVersion than the stored object.",
+                        Mode::deny,       Trigger::staleStatus,
+                        checkStatusStale, Denial::conflict};
 
 }  // namespace ownerguard

@@ -9,7 +9,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusTimestampOnly(const RuleInput& input) {
   const Value oldStatus = input.write.oldObject["status"];
   const Value newStatus = input.write.object["status"];
   if (!newStatus.equals(oldStatus, "lastTransitionTime")) {
@@ -31,6 +31,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kStatusTimestampOnly{"status-timestamp-only", "A status write changes more than lastTransitionTime.",
-                                Mode::audit, Trigger::statusChanged, check};
+                                Mode::audit, Trigger::statusChanged, checkStatusTimestampOnly};
 
 }  // namespace ownerguard

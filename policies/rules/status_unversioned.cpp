@@ -7,7 +7,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusUnversioned(const RuleInput& input) {
   return Fault{
       fmt::format("this {} status has no resourceVersion, so Kubernetes cannot check it and may overwrite a newer one. "
                   "Send the version that was read",
@@ -17,6 +17,6 @@ std::optional<Fault> check(const RuleInput& input) {
 }  // namespace
 
 const Rule kStatusUnversioned{"status-unversioned", "A status PUT has a resourceVersion.", Mode::warn,
-                              Trigger::unversionedStatus, check};
+                              Trigger::unversionedStatus, checkStatusUnversioned};
 
 }  // namespace ownerguard

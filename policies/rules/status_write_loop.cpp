@@ -13,7 +13,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkStatusWriteLoop(const RuleInput& input) {
   const Write& write = input.write;
   const auto loop = write.history != nullptr ? write.history->note(write) : std::nullopt;
   // One warning is enough, but a denial that the next try gets past would mean nothing.
@@ -35,7 +35,7 @@ const Rule kStatusWriteLoop{.name = "status-write-loop",
                             .description = "An object's status is not written 20 times a minute with no progress.",
                             .defaultMode = Mode::warn,
                             .trigger = Trigger::statusChanged,
-                            .check = check,
+                            .check = checkStatusWriteLoop,
                             .isNotice = true,
                             .reservesName = false};
 

@@ -8,7 +8,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkTwoControllers(const RuleInput& input) {
   Owners controllers = withoutIdentical(input.write.owners);
   std::erase_if(controllers, [](const OwnerReference& owner) { return !owner.isController(); });
   if (controllers.size() < 2) {
@@ -20,8 +20,8 @@ std::optional<Fault> check(const RuleInput& input) {
 
 }  // namespace
 
-const Rule kTwoControllers{
-    "two-controllers", "An object has at most one controller.", Mode::deny, Trigger::severalControllers, check,
-    Denial::invalid};
+const Rule kTwoControllers{"two-controllers",   "An object has at most one controller.",
+                           Mode::deny,          Trigger::severalControllers,
+                           checkTwoControllers, Denial::invalid};
 
 }  // namespace ownerguard

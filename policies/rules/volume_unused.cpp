@@ -10,7 +10,7 @@
 namespace ownerguard {
 namespace {
 
-std::optional<Fault> check(const RuleInput& input) {
+std::optional<Fault> checkVolumeUnused(const RuleInput& input) {
   const Write& write = input.write;
   if (!write.isVolumeClaim() || !write.owners.empty() || !isBound(write.object) || !write.survey->knowsEveryPod ||
       write.survey->isInUse(write.ns, write.name)) {
@@ -34,7 +34,7 @@ const Rule kVolumeUnused{.name = "volume-unused",
                          .description = "A bound claim with no owner is in use. Only audit finds this.",
                          .defaultMode = Mode::warn,
                          .trigger = Trigger::storedOwners,
-                         .check = check,
+                         .check = checkVolumeUnused,
                          .isNotice = true,
                          .reservesName = false};
 

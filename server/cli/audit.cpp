@@ -1,5 +1,6 @@
 #include "server/offline/audit.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -20,11 +21,23 @@ std::int64_t timeOf(const std::string& dump) {
   return dump != "-" && stat(dump.c_str(), &file) == 0 ? file.st_mtime : std::time(nullptr);
 }
 
-void printText(const AuditFlags& flags, const Audit& audit, const std::vector<Unchecked>& unchecked) {
+// Each is told at once, so that an interrupted run leaves a record of what it changed.
+void applyFixes(Audit& audit, const std::function<void(const Fix&)>& tell) {
+  for (Fix& fix : audit.fixes) {
+    audit.apply(fix);
+    tell(fix);
+    std::cout.flush();
+  }
+}
+
+void reportAsText(const AuditFlags& flags, Audit& audit, const std::vector<Unchecked>& unchecked) {
+  if (flags.yes) {
+    applyFixes(audit, [](const Fix& fix) { fix.print(std::cout); });
+  }
   for (const Reported& reported : audit.findings) {
     printFinding(std::cout, reported);
   }
-  for (const Fix& fix : audit.fixes) {
+  for (const Fix& fix : flags.yes ? std::span<const Fix>() : audit.fixes) {
     fix.print(std::cout);
   }
   printUnchecked(std::cout, unchecked);
@@ -36,13 +49,16 @@ void printText(const AuditFlags& flags, const Audit& audit, const std::vector<Un
   }
 }
 
-void printJson(const Audit& audit, const std::vector<Unchecked>& unchecked) {
+void reportAsJson(const AuditFlags& flags, Audit& audit, const std::vector<Unchecked>& unchecked) {
   JsonReport report(std::cout);
-  report.findings(audit.findings);
+  const auto tell = [&](const Fix& fix) { report.item(fix.json()); };
   report.list("fixes");
-  for (const Fix& fix : audit.fixes) {
-    report.item(fix.json());
+  if (flags.yes) {
+    applyFixes(audit, tell);
+  } else {
+    std::ranges::for_each(audit.fixes, tell);
   }
+  report.findings(audit.findings);
   report.finish(unchecked);
 }
 
@@ -98,11 +114,8 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   audit.judgeOwners(unchecked);
   std::ranges::copy(audit.unchecked, std::back_inserter(unchecked));
 
-  if (flags.yes) {
-    std::ranges::for_each(audit.fixes, std::bind_front(&Audit::apply, &audit));
-  }
   if (flags.output == "json") {
-    printJson(audit, unchecked);
+    reportAsJson(flags, audit, unchecked);
   } else if (flags.output == "sarif") {
     printSarif(std::cout, *rulebook, audit.findings, {}, unchecked);
   } else if (flags.output == "markdown") {
@@ -110,7 +123,7 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   } else if (flags.output == "policyreport") {
     printPolicyReports(flags, audit, unchecked);
   } else {
-    printText(flags, audit, unchecked);
+    reportAsText(flags, audit, unchecked);
   }
   const int code = publisher ? publish(*publisher, setup, audit) : exitCodeFor(audit.findings);
   return std::ranges::any_of(audit.fixes, &Fix::hasFailed) ? 2 : exitCodeAfter(cluster.get(), code);

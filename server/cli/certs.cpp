@@ -66,7 +66,7 @@ Listing list(const certs::Keyring& keyring) {
   return listing;
 }
 
-void printJson(const Listing& listing, const std::vector<std::string>& problems) {
+void printListingAsJson(const Listing& listing, const std::vector<std::string>& problems) {
   Json entries = Json::array();
   for (const auto& [file, certificate] : listing) {
     entries.push_back({{"file", file},
@@ -80,7 +80,7 @@ void printJson(const Listing& listing, const std::vector<std::string>& problems)
   std::cout << textOf({{"certificates", entries}, {"problems", problems}}) << '\n';
 }
 
-void printText(const Listing& listing, const std::vector<std::string>& problems) {
+void printListing(const Listing& listing, const std::vector<std::string>& problems) {
   for (const auto& [file, certificate] : listing) {
     std::cout << fmt::format("{}: {}\n  issuer   {}\n  valid    {} to {}\n  sha256   {}\n", file, certificate.subject,
                              certificate.issuer, certs::toText(certificate.notBefore),
@@ -106,7 +106,7 @@ int generateCertificates(const CertsFlags& flags) {
 int inspectCertificates(const CertsFlags& flags) {
   const certs::Keyring keyring = readKeyringAt(flags.path);
   const std::vector<std::string> problems = problemsOf(keyring.current, flags.hosts);
-  (flags.output == "json" ? printJson : printText)(list(keyring), problems);
+  (flags.output == "json" ? printListingAsJson : printListing)(list(keyring), problems);
   return problems.empty() ? 0 : 1;
 }
 

@@ -15,9 +15,16 @@ namespace ownerguard {
 namespace {
 
 std::vector<Manifest> readAll(const std::vector<std::string>& paths) {
+  constexpr std::size_t kMaxHeld = 500'000;
   std::vector<Manifest> manifests;
   for (const std::string& path : paths) {
-    readManifests(path, [&](const Manifest& manifest) { manifests.push_back(manifest); });
+    readManifests(path, [&](const Manifest& manifest) {
+      if (manifests.size() == kMaxHeld) {
+        throw InputError(
+            fmt::format("{}: check holds at most {} objects; `audit -f` takes more", manifest.location(), kMaxHeld));
+      }
+      manifests.push_back(manifest);
+    });
   }
   return manifests;
 }

@@ -1,5 +1,7 @@
 #include "server/offline/exposure.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <iostream>
 

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "base/text.h"
 #include "certs/system.h"
 #include "server/cli/commands.h"
 
@@ -365,8 +366,11 @@ int main(int argc, char** argv) {
   try {
     ownerguard::certs::ignoreForeignConfiguration();
     return ownerguard::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::cerr << "ownerguard: out of memory\n";
+    return ownerguard::kCouldNotRun;
   } catch (const std::exception& error) {
-    std::cerr << "ownerguard: " << error.what() << '\n';
+    std::cerr << "ownerguard: " << ownerguard::withControlsEscaped(error.what()) << '\n';
     return ownerguard::kCouldNotRun;
   }
 }

@@ -3,7 +3,7 @@
 namespace ownerguard {
 namespace {
 
-constexpr std::chrono::seconds kLifetime{3};
+constexpr std::chrono::seconds kOwnerLifetime{3};
 // Keeps every entry small.
 constexpr std::size_t kMaxOwners = 8;
 
@@ -22,13 +22,13 @@ void OwnerCache::add(const std::string& path, std::shared_ptr<const StoredObject
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[object->self.uid];
   if (!entry.hit.changing || now >= entry.expires) {
-    entry = {path, {std::move(object)}, now + kLifetime};
+    entry = {path, {std::move(object)}, now + kOwnerLifetime};
   }
 }
 
 void OwnerCache::markChanging(std::string_view uid, Instant now) {
   const std::lock_guard lock(mutex_);
-  entries_[uid] = {.hit = {.changing = true}, .expires = now + kLifetime};
+  entries_[uid] = {.hit = {.changing = true}, .expires = now + kOwnerLifetime};
 }
 
 }  // namespace ownerguard

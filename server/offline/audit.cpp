@@ -1,6 +1,10 @@
 #include "server/offline/audit.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 #include "base/text.h"
 #include "policies/model/volumes.h"
@@ -117,9 +121,31 @@ void Audit::judgeOwners(const std::vector<Unchecked>& unlisted) {
   for (const auto& [manifest, write] : std::exchange(awaitingNamespaces_, {})) {
     record(Subject::of(write, manifest.file, manifest.line), judge(rulebook_, Phase::validating, write, inventory_));
   }
-  for (const Pending& pending : pending_) {
-    judgeEntry(pending);
+  constexpr std::size_t kBatch = 1024;
+  for (std::span<const Pending> rest = pending_; !rest.empty();) {
+    const std::span<const Pending> batch = rest.first(std::min(kBatch, rest.size()));
+    for (Examined& examined : examineAll(batch)) {
+      conclude(std::move(examined));
+    }
+    rest = rest.subspan(batch.size());
   }
+}
+
+std::vector<Audit::Examined> Audit::examineAll(std::span<const Pending> batch) {
+  // They mostly wait for the API server. Those that want the same resource share a list.
+  constexpr std::size_t kSideBySide = 64;
+  std::vector<Examined> results(batch.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t index = next++; index < batch.size(); index = next++) {
+      results[index] = examine(batch[index]);
+    }
+  };
+  std::vector<std::future<void>> others(cluster_ == nullptr ? 0 : std::min(kSideBySide, batch.size()) - 1);
+  std::ranges::generate(others, [&] { return std::async(std::launch::async, work); });
+  work();
+  std::ranges::for_each(others, &std::future<void>::get);
+  return results;
 }
 
 Verdict Audit::judgeStored(const Write& write, Lookup& lookup) const {
@@ -131,7 +157,7 @@ Verdict Audit::judgeStored(const Write& write, Lookup& lookup) const {
   return verdict;
 }
 
-void Audit::judgeEntry(const Pending& pending) {
+Audit::Examined Audit::examine(const Pending& pending) {
   const Inventory::Entry& entry = *pending.entry;
   const OwnerReference& self = entry.object.self;
   const Subject subject{self.apiVersion, self.kind, entry.object.ns, self.name, files_[pending.file], pending.line};
@@ -148,15 +174,21 @@ void Audit::judgeEntry(const Pending& pending) {
   if (cluster_ != nullptr && (pending.concernsPolicy || !verdict.findings.empty())) {
     const ObjectAnswer current =
         cluster_->find({{.kind = kindOf(self), .ns = entry.object.ns, .name = self.name, .whole = true}}).front();
-    if (current.presence == Presence::unknown) {
-      unchecked.insert({subject.describe(), current.why});
-    }
     if (!current.object) {
-      return;
+      return {.subject = subject, .whyUnread = current.presence == Presence::unknown ? current.why : ""};
     }
     object = current.object->content;
     write = storedWrite(subject, object);
     verdict = judgeStored(write, *cluster_);
+  }
+  return verdict.findings.empty() ? Examined{subject, std::move(verdict)}
+                                  : Examined{subject, std::move(verdict), std::move(object), std::move(write)};
+}
+
+void Audit::conclude(Examined examined) {
+  auto& [subject, verdict, object, write, whyUnread] = examined;
+  if (!whyUnread.empty()) {
+    unchecked.insert({subject.describe(), whyUnread});
   }
   if (options_.planFixes && !verdict.findings.empty()) {
     if (FixPlan plan = planner_.plan(write); plan.owners != write.owners) {

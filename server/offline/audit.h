@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -51,9 +52,20 @@ class Audit {
     bool concernsPolicy;
   };
 
+  struct Examined {
+    Subject subject;
+    Verdict verdict{};
+    Document object{};  // This and the write are kept only with a finding.
+    Write write{};
+    std::string whyUnread{};
+  };
+
   Write storedWrite(const Manifest& manifest, std::string ns);
   Write storedWrite(const Subject& subject, const Document& object);
-  void judgeEntry(const Pending& pending);
+  std::vector<Examined> examineAll(std::span<const Pending> batch);
+  // It changes nothing, so several may run at once.
+  Examined examine(const Pending& pending);
+  void conclude(Examined examined);
   Verdict judgeStored(const Write& write, Lookup& lookup) const;
   void record(const Subject& subject, Verdict verdict);
 

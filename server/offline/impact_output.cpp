@@ -55,15 +55,19 @@ void printTree(std::ostream& out, const Impact& impact, Cascade cascade) {
   for (std::size_t index = 1; index < impact.nodes.size(); ++index) {
     children[impact.nodes[index].parent].push_back(index);
   }
+  // Indenting for ever would make the output grow with the square of a chain's length.
+  constexpr std::size_t kDeepestIndent = 16;
   struct Row {
     std::size_t node;
     std::string branch;
     std::string indent;
+    std::size_t level = 0;
   };
   for (std::vector<Row> pending{{0, "", ""}}; !pending.empty();) {
     const Row row = std::move(pending.back());
     pending.pop_back();
-    out << row.branch << subjectOf(impact.nodes[row.node]).describe();
+    out << row.branch << (row.level > kDeepestIndent ? fmt::format("(level {}) ", row.level) : "")
+        << subjectOf(impact.nodes[row.node]).describe();
     for (const std::string& note : notes[row.node]) {
       out << "  "
           << paint('[' + note + ']', note.starts_with("DATA")                                        ? Colour::red
@@ -74,7 +78,11 @@ void printTree(std::ostream& out, const Impact& impact, Cascade cascade) {
     const auto& below = children[row.node];
     for (auto child = below.rbegin(); child != below.rend(); ++child) {
       const bool isLast = child == below.rbegin();
-      pending.push_back({*child, row.indent + (isLast ? "└── " : "├── "), row.indent + (isLast ? "    " : "│   ")});
+      pending.push_back({*child, row.indent + (isLast ? "└── " : "├── "),
+                         row.indent + (row.level >= kDeepestIndent ? ""
+                                       : isLast                    ? "    "
+                                                                   : "│   "),
+                         row.level + 1});
     }
   }
   const auto count = [&](Fate fate) { return std::ranges::count(impact.nodes, fate, &Impact::Node::fate); };

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "base/input_error.h"
-#include "server/offline/manifest.h"
+#include "server/offline/dump_stream.h"
 
 namespace ownerguard {
 namespace {
@@ -14,28 +16,30 @@ struct SyntaxError {
 // It only finds where values end. The parser checks what is in them.
 class Splitter {
  public:
-  Splitter(TextStream& stream, const JsonVisitor& visit) : stream_(stream), visit_(visit) {}
+  Splitter(DumpStream& stream, const JsonVisitor& visit) : stream_(stream), visit_(visit) {}
 
-  std::optional<Source> run() {
+  bool run() {
     for (bool isFirst = true;; isFirst = false) {
       const int firstLine = line_;
       replay_.emplace();
       try {
         if (!isFirst && !skipSpace()) {
-          return {};
+          return true;
         }
         readDocument();
       } catch (const SyntaxError& error) {
         if (!replay_) {
           throw InputError(fmt::format("{}:{}: {}", stream_.name(), error.line, error.cause));
         }
-        return Source{stream_.name(),
-                      std::string(firstLine - 1, '\n') + *replay_ + piece_.substr(position_) + stream_.readRest()};
+        stream_.putBack(std::string(firstLine - 1, '\n') + *replay_ + piece_.substr(position_));
+        return false;
       }
     }
   }
 
  private:
+  static constexpr int kMaxDepth = 10'016;
+
   struct Item {
     std::string text;
     int line;
@@ -100,6 +104,9 @@ class Splitter {
       } else if (!inString) {
         depth += (letter == '{' || letter == '[' ? 1 : 0) - (letter == '}' || letter == ']' ? 1 : 0);
       }
+      if (depth > kMaxDepth) {
+        throw SyntaxError{line_, fmt::format("nested more than {} levels deep", kMaxDepth)};
+      }
       if (!inString && depth == 0 && (letter == '"' || letter == '}' || letter == ']')) {
         break;
       }
@@ -134,8 +141,10 @@ class Splitter {
       std::string text = readValue();
       const Document item = parse(text, line);
       if (waiting.empty() && (isTyped || item.root()["kind"].isSet())) {
+        stream_.noteObject(line);
         emit(item, line, list);
       } else {
+        stream_.noteObject(line, text.size());
         replay_.reset();
         waiting.push_back({std::move(text), line});
       }
@@ -151,11 +160,20 @@ class Splitter {
   }
 
   void readDocument() {
-    const int line = line_;
-    if (accept('[')) {
-      emit(readItems({}), {});
-      return;
+    if (!accept('[')) {
+      readObject();
+    } else if (!accept(']')) {
+      // Each may be a list, as `jq --slurp` leaves them.
+      do {
+        readObject();
+      } while (accept(','));
+      expect(']');
     }
+  }
+
+  void readObject() {
+    skipSpace();
+    const int line = line_;
     expect('{');
     std::string members;
     std::optional<std::vector<Item>> items;
@@ -174,11 +192,12 @@ class Splitter {
     if (items) {
       emit(*items, outer.root());
     } else {
+      stream_.noteObject(line);
       emit(outer, line, {});
     }
   }
 
-  TextStream& stream_;
+  DumpStream& stream_;
   const JsonVisitor& visit_;
   std::string piece_;
   std::size_t position_ = 0;
@@ -188,6 +207,6 @@ class Splitter {
 
 }  // namespace
 
-std::optional<Source> splitJson(TextStream& stream, const JsonVisitor& visit) { return Splitter(stream, visit).run(); }
+bool splitJson(DumpStream& stream, const JsonVisitor& visit) { return Splitter(stream, visit).run(); }
 
 }  // namespace ownerguard

@@ -1,5 +1,6 @@
 #include "server/offline/junit.h"
 
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,7 +12,8 @@ namespace {
 
 std::string escapeXml(std::string_view text) {
   std::string escaped;
-  for (const char letter : printable(text, 4096)) {
+  // It drops bytes that are not UTF-8, as a file's name may hold.
+  for (const char letter : printable(boost::locale::conv::utf_to_utf<char>(std::string(text)), 4096)) {
     const bool isSpecial = letter == '<' || letter == '>' || letter == '&' || letter == '"';
     escaped += isSpecial ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
   }

@@ -12,8 +12,8 @@
 
 namespace ownerguard {
 
-// A cluster as a command sees it: with a minute for each request, and one view of the served kinds throughout. For one
-// thread.
+// A cluster as a command sees it: with a minute for each request, and one view of the served kinds throughout.
+// Lookups are thread-safe.
 class LiveCluster : public Lookup {
  public:
   // Throws InputError where the API server does not answer, or does not accept the credentials.

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/files.h"
 #include "base/text.h"
-#include "policies/model/documents.h"
-#include "server/offline/manifest.h"
+#include "server/offline/dump_stream.h"
 
 namespace ownerguard {
 namespace {
@@ -121,18 +121,27 @@ Manifest fromYaml(const Field& field, std::string_view listVersion, std::string_
   return manifest;
 }
 
+// As far as the list has been read.
+std::string_view stated(const YamlNode* list, std::string_view key) {
+  if (list == nullptr) {
+    return "";
+  }
+  const auto found = std::ranges::find(list->entries, key, &YamlNode::Entry::key);
+  return found == list->entries.end() ? "" : std::string_view(found->value->text);
+}
+
 // Like kubectl, this takes anything with `items` for a list.
-void visitYaml(const Field& field, const Field* list, const ManifestVisitor& visit) {
-  const bool isSequence = field.node().type == Value::Type::list;
+void visitYaml(const Field& field, std::string_view listVersion, std::string_view listKind,
+               const ManifestVisitor& visit) {
+  const YamlNode& node = field.node();
   const bool isWrapper =
-      field.isMap() && (field["items"].node().type == Value::Type::list || field["kind"].node().text == "List");
-  if (isSequence || isWrapper) {
+      field.isMap() && (field["items"].node().type == Value::Type::list || stated(&node, "kind") == "List");
+  if (node.type == Value::Type::list || isWrapper) {
     for (const Field& item : (isWrapper ? field["items"] : field).items()) {
-      visitYaml(item, isWrapper ? &field : nullptr, visit);
+      visitYaml(item, stated(&node, "apiVersion"), stated(&node, "kind"), visit);
     }
   } else if (field.isSet()) {
-    visit(list == nullptr ? readManifest(field)
-                          : fromYaml(field, (*list)["apiVersion"].node().text, (*list)["kind"].node().text));
+    visit(fromYaml(field, listVersion, listKind));
   }
 }
 
@@ -153,6 +162,39 @@ void visitJson(const Manifest& outer, Value object, Value list, const ManifestVi
   visit(manifest);
 }
 
+// Returns whether there is a document.
+bool readYaml(DumpStream& stream, const ManifestVisitor& visit) {
+  // The items of a typed list leave their kind to the list, which states it last where keys are sorted. From the first
+  // such item on they wait, with their lines, as JSON.
+  std::map<const YamlNode*, std::vector<std::pair<std::string, int>>> waiting;
+  bool hasDocuments = false;
+  streamYaml(
+      stream.name(), [&] { return stream.read(); },
+      [&](const YamlPart& part) {
+        hasDocuments = true;
+        const Field field = Field::of(part, stream.name());
+        const std::string_view version = stated(part.wrapper, "apiVersion");
+        const std::string_view kind = stated(part.wrapper, "kind");
+        if (const auto items = waiting.extract(part.node.get())) {
+          const Document list = toDocument(field);
+          for (const auto& [json, line] : items.mapped()) {
+            const Document item = Document::parse(json);
+            visitJson({.document = item, .file = stream.name(), .line = line}, item.root(), list.root(), visit);
+          }
+        } else if (part.wrapper != nullptr && (version.empty() || kind.empty()) &&
+                   (stated(part.node.get(), "kind").empty() || waiting.contains(part.wrapper))) {
+          // A mistake is best found now, while each field still has its line.
+          visitYaml(field, "v1", "WaitingList", [](const Manifest&) {});
+          const auto& item = waiting[part.wrapper].emplace_back(toDocument(field).root().json(), part.node->line);
+          stream.noteObject(item.second, item.first.size());
+        } else {
+          stream.noteObject(part.node->line);
+          visitYaml(field, version, kind, visit);
+        }
+      });
+  return hasDocuments;
+}
+
 }  // namespace
 
 Manifest readManifest(const Field& field) { return fromYaml(field, "", ""); }
@@ -160,16 +202,12 @@ Manifest readManifest(const Field& field) { return fromYaml(field, "", ""); }
 bool readManifests(const std::string& path, const ManifestVisitor& visit) {
   bool hasDocuments = false;
   for (const std::string& file : filesIn(path)) {
-    TextStream stream(file);
-    const auto yaml = splitJson(stream, [&](const Document& document, int line, Value list) {
+    DumpStream stream(file);
+    const bool isJson = splitJson(stream, [&](const Document& document, int line, Value list) {
       hasDocuments = true;
       visitJson({.document = document, .file = stream.name(), .line = line}, document.root(), list, visit);
     });
-    const std::vector<Field> documents = yaml ? objectDocuments(*yaml) : std::vector<Field>();
-    for (const Field& document : documents) {
-      visitYaml(document, nullptr, visit);
-    }
-    hasDocuments = hasDocuments || !yaml || !documents.empty();
+    hasDocuments = isJson || readYaml(stream, visit) || hasDocuments;
   }
   return hasDocuments;
 }

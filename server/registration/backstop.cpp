@@ -18,7 +18,7 @@ const Expression kNamespace = R"(request.?namespace.orValue(""))";
 const Expression kLabel = field("oldObject", {"metadata", "labels", kProtectLabel});
 const Expression kIsReleased = kLabel + R"( == "false")";
 
-Expression hasOwner(const Expression& test) {
+Expression hadOwner(const Expression& test) {
   return fmt::format("oldObject.?metadata.?ownerReferences.orValue([]).exists(o, {})", test);
 }
 Expression isA(const GroupKind& kind) { return isExactlyOfKinds(std::vector{kind}); }
@@ -48,13 +48,13 @@ Expression acceptsProtection() {
   const Expression isScratchOwner =
       allOf({R"(!o.?apiVersion.orValue("").contains("/"))",
              isAmong(R"(o.?kind.orValue(""))", {"Pod", "pod", "PersistentVolumeClaim", "persistentvolumeclaim"})});
-  return negation(anyOf({kIsReleased, allOf({isA(kClaimKind), hasOwner(isScratchOwner)})}));
+  return negation(anyOf({kIsReleased, allOf({isA(kClaimKind), hadOwner(isScratchOwner)})}));
 }
 
 Expression isProtectedByLabel() {
   const Expression counts =
       anyOf({isExactlyOfKinds(kindsThatKeepTheLabel()), negation(isAmong("request.kind.group", builtInGroups())),
-             negation(hasOwner("o.?controller.orValue(false) == true"))});
+             negation(hadOwner("o.?controller.orValue(false) == true"))});
   const Expression namespaceLabel = field("dyn(namespaceObject)", {"metadata", "labels", kProtectLabel});
   return anyOf({allOf({kLabel + " != null", negation(kIsReleased), negation(isA({"", "Endpoints"})), counts}),
                 allOf({isA(kClaimKind), isAmong(namespaceLabel, {"volumes"}), acceptsProtection()})});
@@ -182,8 +182,9 @@ bool holdsForAny(Value validations, const std::vector<std::string>& policies) {
 
 std::vector<std::string> manifestsOf(const Rulebook& rulebook, const Endpoint& endpoint) {
   std::vector<std::string> manifests = webhookConfigurations(rulebook, endpoint);
-  std::ranges::transform(backstopOf(rulebook, endpoint.name), std::back_inserter(manifests), textOf,
-                         &BackstopObject::whole);
+  std::ranges::transform(
+      backstopOf(rulebook, endpoint.name), std::back_inserter(manifests),
+      [](const Json& whole) { return textOf(whole); }, &BackstopObject::whole);
   return manifests;
 }
 

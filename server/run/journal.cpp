@@ -59,11 +59,12 @@ std::filesystem::path Journal::pathOf(const std::filesystem::path& directory, pi
 }
 
 Journal Journal::loadAll(const std::filesystem::path& directory) {
+  constexpr std::size_t kLargestMiB = 1024;
   Journal journal;
   for (const std::filesystem::directory_entry& entry : std::filesystem::directory_iterator(directory)) {
     if (entry.path().extension() == kExtension) {
       try {
-        addTo(journal, Document::parse(readFile(entry.path()).text).root());
+        addTo(journal, Document::parse(readFile(entry.path(), kLargestMiB).text).root());
       } catch (const InputError&) {
         journal.isIncomplete = true;
       }
@@ -92,7 +93,7 @@ std::string Journal::json() const {
   for (const auto& [what, why] : unchecked) {
     report["unchecked"].push_back({{"what", what}, {"why", why}});
   }
-  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+  return textOf(report, 2) + '\n';
 }
 
 Advice adviceIn(const std::string& message) {

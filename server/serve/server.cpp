@@ -27,6 +27,8 @@ constexpr Clock::duration kLongestBetweenReads = 3s;
 std::string describePolicies(const Rulebook& rulebook) {
   std::vector<std::string> names;
   std::ranges::transform(rulebook.policies(), std::back_inserter(names), &Policy::name);
+  // The packs come first, and would hide a user's own.
+  std::ranges::reverse(names);
   return firstFew(names, 20);
 }
 

@@ -1,5 +1,7 @@
 #include "server/webhook/handler.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-"""`make bench`. Arguments name the parts to run; it exits 1 if a target is missed."""
+"""`make bench`. Arguments name the parts to run; it exits 1 if a target is missed, or a figure falls below its floor."""
 
 import contextlib
 import sys
@@ -6,12 +6,14 @@ import sys
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
 from testbed.processes import scratch_directory
-from tests.bench import audit_scale, claims, deletes, figures, growth, recording, replays, writes
+from tests.bench import audit_scale, claims, deletes, figures, growth, peers, recording, replays, writes
 from tests.bench.stage import Stage
 
 PARTS = {
     "audit": audit_scale.audit,  # While we are small: a child's peak memory starts at its parent's.
+    "yaml": audit_scale.as_yaml,
     "cpu": replays.cpu,
+    "peers": peers.peers,
     "latency": replays.latency,
     "policies": replays.policies,
     "padding": growth.padding,

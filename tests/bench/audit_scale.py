@@ -1,17 +1,19 @@
-"""How `audit -f` scales from 10,000 to 100,000 objects in a JSON dump, and what `learn` takes beside it."""
+"""How `audit -f` scales from 10,000 to 100,000 objects in a JSON dump, and what `learn` and YAML take beside it."""
 
 import json
 import os
 import subprocess
 import tempfile
-import time
+import textwrap
 import uuid
+
+import yaml
 
 from testbed.guard import BINARY
 from tests.bench.figures import alternate, heading, ratio, row, spread, verdict
 
 SIZES = (10_000, 100_000)
-RUNS = 7
+RUNS = 5
 KINDS = [("example.com/v1", "Database"), ("apps/v1", "ReplicaSet")] + [("v1", "Pod")] * 6
 KINDS += [("v1", "Secret"), ("v1", "PersistentVolumeClaim")]
 
@@ -49,18 +51,16 @@ def write_dump(path, size):
 
 
 def measure(dump, size, command=("audit", "-o", "json")):
-    """Seconds, and the peak of resident memory in MB."""
+    """Seconds of CPU, and the peak of resident memory in MB."""
     with tempfile.TemporaryFile() as output:
-        start = time.perf_counter()
         child = subprocess.Popen([BINARY, *command, "-f", dump], stdout=output)
         usage = os.wait4(child.pid, 0)[2]
-        seconds = time.perf_counter() - start
         output.seek(0)
         if command[0] == "audit":
             assert len(json.load(output)["findings"]) == size // 1000
         else:
             assert f"# {size // 10} examples".encode() in output.read()
-    return seconds, usage.ru_maxrss * 1024 / 1e6
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
 
 
 def audit(stage, _reviews):
@@ -79,3 +79,30 @@ def audit(stage, _reviews):
     for index, unit in enumerate(("seconds", "peak memory, MB")):
         ours, theirs = ([result[index] for result in results] for results in (learnt, runs[SIZES[1]]))
         row(unit, spread(ours), *ratio(f"learn's {unit}", ours, theirs, at_most=2))
+
+
+def write_yaml_dump(path, size):
+    """As kubectl writes it, with the list's kind last. Only the metadata differs within a kind."""
+    bodies = {}
+    with path.open("w") as dump:
+        dump.write("apiVersion: v1\nitems:\n")
+        for number in range(size):
+            obj = make_object(number)
+            rest = {key: obj.pop(key) for key in ("spec", "status")}
+            if obj["kind"] not in bodies:
+                bodies[obj["kind"]] = textwrap.indent(yaml.safe_dump(rest), "  ")
+            dump.write(yaml.dump([obj], Dumper=yaml.CSafeDumper) + bodies[obj["kind"]])
+        dump.write("kind: List\n")
+
+
+def as_yaml(stage, _reviews):
+    size = 200_000
+    heading("`audit -f` on 200,000 objects", "", "YAML", "JSON", "YAML / JSON", "target")
+    dumps = {form: stage.directory / f"large.{form}" for form in ("yaml", "json")}
+    write_yaml_dump(dumps["yaml"], size)
+    write_dump(dumps["json"], size)
+    row("file, MB", *(f"{dump.stat().st_size / 1e6:.0f}" for dump in dumps.values()), "", "")
+    runs = alternate(3, {form: lambda dump=dump: measure(dump, size) for form, dump in dumps.items()})
+    for index, (unit, target) in enumerate((("CPU, s", 3), ("peak memory, MB", 2))):
+        sides = [[result[index] for result in results] for results in runs.values()]
+        row(unit, *map(spread, sides), *ratio(f"YAML's {unit}", *sides, at_most=target))

@@ -42,3 +42,10 @@ def ratio(name, above, below, at_least=None, at_most=None):
     if at_least:
         return spread(ratios), verdict(name, median >= at_least, f"at least {at_least}")
     return spread(ratios), verdict(name, median <= at_most, f"at most {at_most}") if at_most else "none"
+
+
+def reached(name, above, below, floor, aim):
+    """Three cells: the ratios, the floor under which the run fails, and an aim, which fails nothing."""
+    ratios, held = ratio(name, above, below, at_least=floor)
+    median = statistics.median(one / other for one, other in zip(above, below, strict=True))
+    return ratios, held.removeprefix("at least "), f"{aim}{'' if median >= aim else ', not reached'}" if aim else "none"

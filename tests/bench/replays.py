@@ -1,18 +1,28 @@
 """What a review costs the server, measured by sending it recorded ones."""
 
 import json
-import re
 
 import yaml
 
 from testbed.guard import ownerguard
 from testbed.objects import CONFIG_MAP, DATABASE, new, ref
 from testbed.processes import wait_for
-from tests.bench.figures import alternate, heading, ratio, row, spread
+from tests.bench.figures import alternate, heading, ratio, reached, row, spread
 
 ROUNDS = 5
 # These need a fresh read from the API server, whatever is cached.
 UNCACHED = ("denial, dead owner", "repair")
+# For each review: the floor, and the aim.
+AGAINST_GO = {
+    "mix of the next three": (2, 3),
+    "owner change": (2, None),
+    "status write": (2, None),
+    "denial, stale status": (2, None),
+    "denial, dead owner": (0.6, 1.2),
+    "repair": (0.6, 1.2),
+    "owner change, medium": (2, None),
+    "status write, large": (10, None),
+}
 
 
 def small_and_cached(reviews):
@@ -25,7 +35,7 @@ def compare(targets, reviews, figure, **options):
 
 
 def cpu(stage, reviews):
-    columns = ("ownerguard", "baseline", "no handler", "baseline / ownerguard", "target", "ownerguard / no handler")
+    columns = ("ownerguard", "baseline", "no handler", "baseline / ownerguard", "floor", "aim")
     heading("CPU for one review, in µs", "review", "KB", *columns)
     targets = {"ours": stage.ours, "baseline": stage.baseline, "idle": stage.idle}
     for name, samples in (
@@ -33,15 +43,8 @@ def cpu(stage, reviews):
     ).items():
         size = sum(review.file.stat().st_size for review in samples) / len(samples)
         ours, baseline, idle = compare(targets, samples, "cpu")
-        is_cached = name not in UNCACHED
-        against_go = ratio(name, baseline, ours, at_least=is_cached and (10 if size > 1e6 else 2))
-        row(
-            name,
-            f"{size / 1000:,.0f}",
-            *(spread(side, 1e6) for side in (ours, baseline, idle)),
-            *against_go,
-            ratio(name, ours, idle)[0],
-        )
+        cells = reached(name, baseline, ours, *AGAINST_GO[name])
+        row(name, f"{size / 1000:,.0f}", *(spread(side, 1e6) for side in (ours, baseline, idle)), *cells)
 
 
 def latency(stage, reviews):
@@ -99,7 +102,7 @@ def objects(stage, reviews):
     blind = stage.plane.write_kubeconfig("nobody", {"token": stage.plane.tokens["nobody"]})
     targets = {"objects": stage.guard("objects"), "files": stage.guard("files", f"--policies={file}", kubeconfig=blind)}
     for target in targets.values():
-        assert re.search(r"and 5\d\d more", target.guard.logged("serving")[0]["policies"])
+        assert "policy-" in target.guard.logged("serving")[0]["policies"]
     # By kind and name, this one is the last to get its status.
     wait_for("the statuses", lambda: "status" in stage.api.get(policy(96)).body, 120)
     as_objects, as_files = compare(targets, small_and_cached(reviews), "cpu")

@@ -23,7 +23,7 @@ ALLOWED = '"allowed":true'
 class Review:
     path: str
     file: Path
-    expect: str = ALLOWED
+    expect: str | list[str] = ALLOWED  # What the answer must hold.
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Target:
     port: int
     ca: Path
     guard: Guard | None = None
+    judges: bool = False  # Otherwise it allows everything.
 
     def cpu_seconds(self):
         fields = Path(f"/proc/{self.process.child.pid}/stat").read_text().rsplit(")", 1)[1].split()
@@ -42,9 +43,11 @@ class Target:
         return int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024 / 1e6
 
     def start_load(self, reviews, connections, seconds, first=0, count=10**9):
-        samples = [
-            {"path": r.path, "file": str(r.file), "expect": r.expect if self.guard else ALLOWED} for r in reviews
-        ]
+        def expected(review):
+            texts = review.expect if self.judges else ALLOWED
+            return [texts] if isinstance(texts, str) else texts
+
+        samples = [{"path": r.path, "file": str(r.file), "expect": expected(r)} for r in reviews]
         plan = {"port": self.port, "ca": str(self.ca), "reviews": samples, "connections": connections}
         child = subprocess.Popen([PROGRAMS / "load"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         with child.stdin:
@@ -92,11 +95,13 @@ class Stage:
         connection = [f"--kubeconfig={kubeconfig or self.kubeconfig}"]
         guard = Guard(self.directory / name, connection, [*EVERY_PACK, *settings])
         self.stack.callback(guard.process.stop)
-        return Target(guard.process, int(guard.address.rsplit(":", 1)[1]), guard.ca, guard)
+        return Target(guard.process, int(guard.address.rsplit(":", 1)[1]), guard.ca, guard, judges=True)
 
     def program(self, name):
         [port] = free_ports(1)
-        command = [str(PROGRAMS / name), f"127.0.0.1:{port}", str(self.ours.ca.parent)]
+        return self.start(name, [str(PROGRAMS / name), f"127.0.0.1:{port}", str(self.ours.ca.parent)], port)
+
+    def start(self, name, command, port):
         process = Process(command, self.directory / f"{name}.log", {})
         self.stack.callback(process.stop)
 

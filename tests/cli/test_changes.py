@@ -12,7 +12,7 @@ from dumps import bound_claim, dump, dumped, with_uid
 from policy_files import exception, kind_of, policy, rule, saved
 
 from testbed.guard import BINARY, ownerguard
-from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, TENANT, bind, new, protect, ref
+from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, bind, new, protect, ref
 
 STAYS = new(CONFIG_MAP, "default", "stays")
 
@@ -103,8 +103,8 @@ def test_each_sarif_result_has_a_place_and_a_delete_is_in_its_base_file(tmp_path
 
 def test_names_and_messages_stay_text(tmp_path):
     markup = "[a](https://example.com) {0} ``` @everyone <img src=x> |\n# title"
-    owner = dumped(TENANT, "", "t")
-    tell = policy("tell", rule(CLUSTER_ROLE, forbid=[kind_of(TENANT)], message="{metadata.annotations.note}"))
+    owner = dumped(NAMESPACE, "", "t")
+    tell = policy("tell", rule(CLUSTER_ROLE, forbid=[kind_of(NAMESPACE)], message="{metadata.annotations.note}"))
     role = new(CLUSTER_ROLE, "", "`[b](c)`", [ref(owner)])
     role["metadata"]["annotations"] = {"note": markup}
     arguments = ("check", saved(tmp_path / "in.yaml", owner, role), "--policies", saved(tmp_path / "p.yaml", tell))

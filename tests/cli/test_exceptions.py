@@ -5,6 +5,7 @@ from commands import failure, found, report
 from dumps import bound_claim, dump, dumped
 from policy_files import exception, kind_of, policy, rule, saved, settings
 
+from testbed.crds import crd
 from testbed.objects import CLAIM, CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, TENANT, new, protect, ref
 
 NAMESPACES = [dumped(NAMESPACE, "", name, labels={"team": name}) for name in ("shop", "legacy", "billing")]
@@ -98,7 +99,7 @@ def test_a_mistake_in_an_exception_is_named(tmp_path, change, cause):
 
 def test_enforce_names_namespaces_or_their_labels_and_leaves_the_rest_observed(check):
     objects = [*map(orphan, ("shop", "legacy", "billing")), new(CLUSTER_ROLE, "", "role", [ref(new(TENANT, "", "t"))])]
-    tenants = [dumped(TENANT, "", "other")]
+    tenants = [crd(TENANT, scope="Cluster")]
 
     def denied(**enforce):
         result = check(objects, inventory=tenants, observe=True, enforce=enforce)

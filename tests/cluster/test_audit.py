@@ -3,15 +3,18 @@
 import copy
 import json
 import os
+import re
 import subprocess
+import threading
 
 import pytest
 from commands import failure, found, report
+from faults import proxied
 from relay import relay
 from workloads import listed, workload
 
 from testbed import objects
-from testbed.control_plane import ControlPlane
+from testbed.control_plane import GUARD_RULES, ControlPlane
 from testbed.crds import crd, minimal_crds
 from testbed.guard import BINARY, ownerguard
 from testbed.objects import (
@@ -242,3 +245,40 @@ def test_it_follows_kubectls_habits(frozen, tmp_path):
     assert 'no context named "other"' in failure("audit", "--context=other", env=environment)
     plugin.unlink()
     assert "Install it first." in failure("audit", "--context=plugin", env=environment)
+
+
+def with_dead_owners(plane, name, count):
+    """Each also has a live owner, so each can be fixed."""
+    ns = plane.namespace(name)
+    owner = plane.api.create(new(DATABASE, ns, "live")).require()
+    for number in range(count):
+        dead = ref(new(CONFIG_MAP, ns, f"gone-{number}"), controller=False)
+        plane.api.create(new(CONFIG_MAP, ns, f"faulty-{number}", [ref(owner), dead])).require()
+    return ns
+
+
+def test_faulty_objects_are_read_again_side_by_side(frozen):
+    ns, together = with_dead_owners(frozen, "side-by-side", 8), threading.Barrier(4, timeout=20)
+    with proxied(frozen) as proxy:
+        frozen.grant("ownerguard", [*GUARD_RULES, {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}])
+        proxy.before_reply = lambda path: "/configmaps/faulty-" in path and together.wait()
+        result = report("audit", "--kubeconfig", proxy.kubeconfig, "-n", ns, code=0)
+    assert [finding["name"] for finding in result["findings"]] == [f"faulty-{number}" for number in range(8)]
+    assert sum("/configmaps/faulty-" in path for path in proxy.paths) == 8 and not together.broken
+
+
+@pytest.mark.parametrize("output", ["text", "json"])
+def test_an_interrupted_fix_has_told_of_what_it_changed(frozen, background, output):
+    ns = with_dead_owners(frozen, f"interrupted-{output}", 60)
+    command = [BINARY, "audit", "--kubeconfig", frozen.kubeconfig, "-n", ns, "--fix", "--yes", "-o", output]
+    child = background(command, stdout=subprocess.PIPE, env={}, pipesize=4096)
+
+    def fixed():
+        stored = frozen.api.request("GET", f"/api/v1/namespaces/{ns}/configmaps").body["items"]
+        return {one["metadata"]["name"] for one in stored if len(owners_of(one)) == 1}
+
+    # The pipe is full long before the end.
+    wait_for("some fixes", lambda: len(fixed()) >= 5)
+    child.kill()
+    told = set(re.findall(r"faulty-\d+(?=.*applied)", child.stdout.read()))
+    assert 4 <= len(told) < 60 and told <= fixed() and len(fixed() - told) <= 1

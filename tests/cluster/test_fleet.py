@@ -130,7 +130,7 @@ def test_the_guide_leads_from_observing_to_enforcing(installation, plane, api, e
     assert listed[:-1] == blocks(GUIDE, "console")[1].split()[4:-1]
     mistaken = yaml.safe_load(blocks(GUIDE, "yaml")[0].replace("namespaceSelector", "namespaceSelecter"))
     error = apply(plane, mistaken).stderr
-    assert blocks(GUIDE, "text")[0].strip() in error and 'the nearest is "namespaceSelector"' in error
+    assert blocks(GUIDE, "text")[0].strip() in error and 'the nearest valid key is "namespaceSelector"' in error
 
     # 4.
     succeeded(apply(plane, LEGACY_IMPORT))
@@ -299,6 +299,7 @@ def test_each_object_says_what_has_become_of_it(plane, api, ns, owner, definitio
         assert guard.count("findings", rule="no-database") == 1
         live = f"--kubeconfig={plane.kubeconfig}"
         assert re.search(r"no-database +warn", succeeded(ownerguard("explain", live, "--mode=no-database=warn")))
+        api.delete(typo).require()
         listed = succeeded(plane.kubectl("get", "ownerguard", "-o", "yaml"))
         assert "no-database" in succeeded(ownerguard("explain", "--policies=-", stdin=listed))
         api.delete(NO_DATABASE).require()

@@ -2,18 +2,21 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 import tarfile
 
 import pytest
-from chart import succeeded
+import yaml
+from chart import CHART, succeeded
+from expect import refused
+from installation import orphan
 from reviews import reads_the_cluster
 
-from testbed.guard import BINARY, ROOT, Guard
+from testbed.guard import BINARY, ROOT, Guard, ownerguard
+from testbed.kubelet import Image
 from testbed.objects import CONFIG_MAP, new, ref
-from testbed.processes import tool
+from testbed.processes import Process, free_ports, tool
 
 SANDBOX = ["--die-with-parent", "--unshare-user", "--unshare-pid"]
 
@@ -68,30 +71,46 @@ def test_nothing_is_read_from_where_openssl_was_built(plane, tmp_path, planted):
             server.process.stop()
 
 
-def test_the_image_runs_as_no_one_in_a_read_only_root_that_holds_nothing_else(plane, tmp_path):
+def test_the_dockerfile_copies_what_make_image_packs():
     dockerfile = (ROOT / "Dockerfile").read_text()
-    target, destination = re.search(r"^RUN make (\S+) DESTINATION=(\S+)$", dockerfile, re.MULTILINE).groups()
+    destination = re.search(r"^RUN make image-root DESTINATION=(\S+)$", dockerfile, re.MULTILINE)[1]
     assert re.findall(r"^(?:COPY|ADD|RUN) .*", dockerfile.split("FROM scratch")[1], re.MULTILINE) == [
         f"COPY --from=build {destination} /"
     ]
-    user, group = re.findall(r"^USER (\d+):(\d+)$", dockerfile, re.MULTILINE)[-1]
-    entrypoint = json.loads(re.search(r"^ENTRYPOINT (.*)", dockerfile, re.MULTILINE)[1])
-    root, scratch = tmp_path / "root", tmp_path / "server"
-    make(target, f"DESTINATION={root}")
-    assert int(user) > 0
-    assert [file.name for file in root.glob("**/bin/*")] == ["ownerguard"]
-    assert all(file.stat().st_mode & 0o004 for file in root.glob("**/*"))
+    planned = succeeded(subprocess.run([tool("make"), "-nC", ROOT, "image-root"], capture_output=True, text=True))
+    assert set(re.findall(r"\S*environment.yml", planned)) == {"environment.yml"}
 
-    # What a kubelet would mount.
-    account = root / "var/run/secrets/kubernetes.io/serviceaccount"
-    account.mkdir(parents=True)
-    (root / "proc").mkdir()
-    shutil.copy(plane.ca, account / "ca.crt")
-    (account / "token").write_text(plane.tokens["ownerguard"])
-    (account / "namespace").write_text("guard")
-    succeeded(subprocess.run([root / entrypoint[0][1:], "certs", "generate", scratch / "certs"], capture_output=True))
-    shutil.copytree(scratch, root / scratch.relative_to("/"))
 
-    confined = ["--uid", user, "--gid", group, "--ro-bind", str(root), "/", "--proc", "/proc", "--chdir", "/"]
-    environment = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(plane.port)}
-    assert_checks_and_serves([tool("bwrap"), *SANDBOX, *confined, *entrypoint], scratch, [], environment)
+def test_the_chart_runs_from_a_pushed_image_as_its_user_on_a_read_only_root(installation, api, ns, tmp_path):
+    def crane(*arguments):
+        command = [tool("crane"), "--insecure", *arguments]
+        return succeeded(subprocess.run(command, capture_output=True, text=True, env={"HOME": str(tmp_path)}))
+
+    [port] = free_ports(1)
+    version = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
+    assert version in succeeded(ownerguard("--version"))
+    repository, archive = f"127.0.0.1:{port}/ownerguard", tmp_path / "made" / "image.tar"
+    command = [tool("crane"), "registry", "serve", f"--address=127.0.0.1:{port}"]
+    registry = Process(command, tmp_path / "registry.log", {})
+    try:
+        registry.wait_until(lambda: "serving" in registry.log.read_text())
+        flags = "--dest-tls-verify=false --dest-no-creds"
+        make("image", f"DESTINATION={archive}", f"PUSH={repository}:{version}", f"ARGS={flags}")
+        digest = crane("digest", f"{repository}:{version}").strip()
+        config = json.loads(crane("config", f"{repository}@{digest}"))["config"]
+        crane("export", f"{repository}@{digest}", tmp_path / "pulled.tar")
+    finally:
+        registry.stop()
+    with tarfile.open(archive) as packed:
+        assert [one["digest"] for one in json.load(packed.extractfile("index.json"))["manifests"]] == [digest]
+    with tarfile.open(tmp_path / "pulled.tar") as pulled:
+        assert all((one.uid, one.mode & 0o026) == (0, 0o004) or one.issym() for one in pulled)
+        assert [one.name for one in pulled if "bin/" in one.name] == ["usr/bin/ownerguard"]
+        pulled.extractall(tmp_path / "root", filter="tar")
+    assert (config["User"], set(config["ExposedPorts"])) == ("65532:65532", {"8443/tcp", "8080/tcp"})
+
+    installation.kubelet.image = Image(tmp_path / "root", config)
+    [pod] = installation.install(replicas=1, image={"repository": repository, "digest": digest}).pods
+    assert "bwrap" in str(pod.process.child.args)
+    refused(api.create(orphan(ns)), "owner-missing")
+    assert "Succeeded" in succeeded(installation.helm("test", "ownerguard"))

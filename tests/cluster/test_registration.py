@@ -2,13 +2,15 @@
 
 import contextlib
 import json
+import os
+import re
 
 import yaml
 from expect import passes, refused, warns
 from workloads import workload
 
 from testbed import objects
-from testbed.guard import ownerguard
+from testbed.guard import ROOT, ownerguard
 from testbed.objects import CLICKHOUSE, CONFIG_MAP, DATABASE, NOTE, SECRET, new, owned_by, owners_of, ref, volume
 
 
@@ -178,3 +180,13 @@ def test_delete_is_registered_only_for_the_kinds_that_a_policy_guards(guard):
 
     assert deleted() == ["clickhouseinstallations", "clickhousekeeperinstallations", "customresourcedefinitions"]
     assert deleted("--mode=clickhouse-retained-volume=off") == []
+
+
+def test_the_control_plane_is_a_pinned_release_and_the_oldest_is_the_charts(api):
+    oldest, current = (
+        re.search(r"kubernetes-server=(.*)", (ROOT / file).read_text())[1]
+        for file in ("tests/cluster/oldest-kubernetes.yml", "testbed/environment.yml")
+    )
+    running = api.request("GET", "/version").require()["gitVersion"]
+    assert running.startswith(f"v{oldest if os.environ.get('CONTROL_PLANE_BIN') else current}")
+    assert f">={oldest.rpartition('.')[0]}.0" in (ROOT / "charts/ownerguard/Chart.yaml").read_text()

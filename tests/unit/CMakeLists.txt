@@ -9,5 +9,5 @@ add_executable(unit_tests ${sources})
 # Tests take longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE -O0)
 target_compile_definitions(unit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_precompile_headers(unit_tests PRIVATE ${common_headers} <future> <thread>)
+compile_by_folder(unit_tests)
 target_link_libraries(unit_tests PRIVATE ownerguard_server doctest::doctest nlohmann_json::nlohmann_json rapidcheck)

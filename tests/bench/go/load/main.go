@@ -21,7 +21,10 @@ import (
 // Where this stands in a review, each request gets its own number.
 var counter = []byte("############")
 
-type review struct{ Path, File, Expect string }
+type review struct {
+	Path, File string
+	Expect     []string
+}
 
 type plan struct {
 	Port, Connections int
@@ -45,13 +48,14 @@ func request(sample review) []byte {
 		"Accept-Encoding: gzip\r\n\r\n%s", sample.Path, len(body), body)
 }
 
-func exchange(connection *bufio.ReadWriter, sent []byte, expected string) time.Duration {
+func exchange(connection *bufio.ReadWriter, sent []byte, expected []string) time.Duration {
 	began := time.Now()
 	must(connection.Write(sent))
 	must(0, connection.Flush())
 	response := must(http.ReadResponse(connection.Reader, nil))
 	body := must(io.ReadAll(response.Body))
-	if response.StatusCode != http.StatusOK || !bytes.Contains(body, []byte(expected)) {
+	isMissing := func(text string) bool { return !bytes.Contains(body, []byte(text)) }
+	if response.StatusCode != http.StatusOK || slices.ContainsFunc(expected, isMissing) {
 		log.Fatalf("expected %s, and got %s: %s", expected, response.Status, body)
 	}
 	return time.Since(began)

@@ -5,7 +5,7 @@
 namespace ownerguard::test {
 namespace {
 
-Scenario under(const std::string& clause, const std::string& when = "", const std::string& mode = "deny") {
+Scenario underStatusPolicy(const std::string& clause, const std::string& when = "", const std::string& mode = "deny") {
   return {.policies = "{apiVersion: ownerguard.dev/v1, kind: StatusPolicy, metadata: {name: p}, spec: {mode: " + mode +
                       ", rules: [{match: {kinds: [{group: example.com, kind: Database}]" +
                       (when.empty() ? "" : ", when: [" + when + ']') + "}, " + clause + "}]}}"};
@@ -14,7 +14,8 @@ Scenario under(const std::string& clause, const std::string& when = "", const st
 const std::string kDone = "{path: status.phase, equals: Done}";
 
 TEST_CASE("a requirement is reported by the write that breaks it or brings the object under it") {
-  Scenario scenario = under("require: [{path: status.ready, default: 0, atLeast: {path: status.size}}]", kDone);
+  Scenario scenario =
+      underStatusPolicy("require: [{path: status.ready, default: 0, atLeast: {path: status.size}}]", kDone);
   const Result broken =
       scenario.writeStatus(R"({"phase":"Done","ready":3,"size":3})", R"({"phase":"Done","ready":"2","size":3})");
   CHECK(broken.summary() == "p:deny");
@@ -25,29 +26,29 @@ TEST_CASE("a requirement is reported by the write that breaks it or brings the o
 }
 
 TEST_CASE("old values tell a pause that comes back at the same step from one at the next") {
-  Scenario scenario =
-      under("require: [{path: status.pause, exists: false}]",
-            "{path: status.pause, old: true, exists: false}, {path: status.step, equals: {old: status.step}}");
+  Scenario scenario = underStatusPolicy(
+      "require: [{path: status.pause, exists: false}]",
+      "{path: status.pause, old: true, exists: false}, {path: status.step, equals: {old: status.step}}");
   CHECK(scenario.writeStatus(R"({"step":1})", R"({"step":1,"pause":"canary"})").summary() == "p:deny");
   CHECK(scenario.writeStatus(R"({"step":1})", R"({"step":2,"pause":"canary"})").summary().empty());
   CHECK(scenario.writeStatus(R"({"step":1,"pause":"a"})", R"({"step":1,"pause":"b"})").summary().empty());
 }
 
 TEST_CASE("a requirement on the old value holds for every write, and not for the first") {
-  Scenario scenario = under("require: [{path: status.count, atLeast: {old: status.count}}]");
+  Scenario scenario = underStatusPolicy("require: [{path: status.count, atLeast: {old: status.count}}]");
   CHECK(contains(scenario.writeStatus(R"({"count":5})", R"({"count":4})").messages(), "is 4, but must be at least 5"));
   CHECK(scenario.writeStatus(R"({"count":5})", R"({"count":6})").summary().empty());
   CHECK(scenario.writeStatus("null", R"({"count":1})").summary().empty());
 }
 
 TEST_CASE("the first status of an object has no stored fault to hide behind") {
-  Scenario scenario = under("require: [{path: status.host, exists: true}]");
+  Scenario scenario = underStatusPolicy("require: [{path: status.host, exists: true}]");
   CHECK(scenario.writeStatus("null", R"({"phase":"Done"})").summary() == "p:deny");
   CHECK(scenario.update(database(), database().labelled("a", "b")).summary().empty());
 }
 
 TEST_CASE("a related object is judged when the match is entered, and only if it exists") {
-  Scenario scenario = under(
+  Scenario scenario = underStatusPolicy(
       R"(related: {group: "", kind: ConfigMap, name: "{metadata.name}", require: [{path: data.done, equals: "yes"}]})",
       kDone);
   const auto finish = [&](const char* stored) { return scenario.writeStatus(stored, R"({"phase":"Done"})").summary(); };
@@ -60,7 +61,7 @@ TEST_CASE("a related object is judged when the match is entered, and only if it 
 }
 
 TEST_CASE("transitions constrain only the values that they list") {
-  Scenario scenario = under("transitions: {path: status.phase, allowed: {New: [Busy]}, terminal: [Done]}");
+  Scenario scenario = underStatusPolicy("transitions: {path: status.phase, allowed: {New: [Busy]}, terminal: [Done]}");
   const auto move = [&](const std::string& from, const std::string& to) {
     return scenario.writeStatus(R"({"phase":)" + from + '}', R"({"other":1,"phase":)" + to + '}').summary();
   };
@@ -74,7 +75,7 @@ TEST_CASE("transitions constrain only the values that they list") {
 }
 
 TEST_CASE("a kept condition may change but not go") {
-  Scenario scenario = under("keepConditions: {types: [A]}");
+  Scenario scenario = underStatusPolicy("keepConditions: {types: [A]}");
   const std::string stored = R"({"conditions":[{"type":"A"},{"type":"B"}]})";
   CHECK(scenario.writeStatus(stored, R"({"conditions":[{"type":"B"}]})").summary() == "p:deny");
   CHECK(scenario.writeStatus(stored, "{}").summary() == "p:deny");
@@ -86,10 +87,10 @@ TEST_CASE("a policy raises a rule's mode, unless the rule is off or the policy o
     return scenario.writeStatus("{}", R"({"conditions":[{"type":"A"},{"type":"A"}]})").summary();
   };
   const std::string clause = "raise: {status-condition-duplicate: deny}";
-  CHECK(duplicate(under(clause, "", "warn")) == "status-condition-duplicate:deny");
-  CHECK(duplicate(under(clause, kDone)) == "status-condition-duplicate:warn");
-  CHECK(duplicate(under(clause, "", "audit")) == "status-condition-duplicate:warn");
-  Scenario off = under(clause);
+  CHECK(duplicate(underStatusPolicy(clause, "", "warn")) == "status-condition-duplicate:deny");
+  CHECK(duplicate(underStatusPolicy(clause, kDone)) == "status-condition-duplicate:warn");
+  CHECK(duplicate(underStatusPolicy(clause, "", "audit")) == "status-condition-duplicate:warn");
+  Scenario off = underStatusPolicy(clause);
   off.setMode("status-condition-duplicate", Mode::off);
   CHECK(duplicate(off).empty());
 }
@@ -102,13 +103,13 @@ TEST_CASE("a clause that cannot read the status stays silent") {
     for (const char* const status : {"null", "7", "\"text\"", "[]", R"({"phase":5,"size":"many","conditions":"none"})",
                                      R"({"phase":{},"size":[],"conditions":[7,{"type":1}]})"}) {
       INFO(std::string(clause), " ", std::string(status));
-      CHECK(under(clause).writeStatus(stored, status).summary().empty());
+      CHECK(underStatusPolicy(clause).writeStatus(stored, status).summary().empty());
     }
   }
 }
 
 TEST_CASE("a status policy takes only its own clauses, and none that prints a Secret") {
-  const auto error = [](const std::string& clause) { return errorOf([&] { under(clause).create({}); }); };
+  const auto error = [](const std::string& clause) { return errorOf([&] { underStatusPolicy(clause).create({}); }); };
   CHECK(contains(error("forbid: [{group: a, kind: B}]"), "unknown key \"forbid\""));
   CHECK(contains(error("raise: {owner-self: deny}"), "unknown key \"owner-self\""));
   CHECK(contains(error("transitions: {path: 'status.a[*]', terminal: [x]}"), "one field under status"));

@@ -1,0 +1,39 @@
+#include "server/offline/dump_stream.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/input_error.h"
+
+namespace ownerguard {
+
+std::string DumpStream::read() {
+  // A recorded review has up to 16 MiB, and may be indented.
+  constexpr std::size_t kLargestObjectMiB = 32;
+  if (!putBack_.empty()) {
+    return std::exchange(putBack_, "");
+  }
+  std::string piece = text_.read();
+  if ((sinceObject_ += piece.size()) > kLargestObjectMiB << 20U) {
+    throw InputError(fmt::format("{}:{}: no object ends within {} MiB from here", name(), line_, kLargestObjectMiB));
+  }
+  return piece;
+}
+
+void DumpStream::noteObject(int line, std::size_t heldBytes) {
+  constexpr std::size_t kMaxObjects = 2'000'000;
+  constexpr std::size_t kMaxHeldMiB = 256;
+  sinceObject_ = 0;
+  line_ = line;
+  held_ = heldBytes == 0 ? 0 : held_ + heldBytes;
+  if (++objects_ > kMaxObjects) {
+    throw InputError(fmt::format("{}:{}: the file has more than {} objects", name(), line, kMaxObjects));
+  }
+  if (held_ > kMaxHeldMiB << 20U) {
+    throw InputError(fmt::format("{}:{}: more than {} MiB of items have no kind; put their list's kind before them",
+                                 name(), line, kMaxHeldMiB));
+  }
+}
+
+}  // namespace ownerguard
