@@ -210,12 +210,20 @@ std::uint64_t digestOf(dom::element element, int depth) {
 
 }  // namespace
 
-Value Value::operator[](std::string_view key) const {
-  dom::element found;
-  if (!isMap() || ValueAccess::element(*this).at_key(key).get(found) != simdjson::SUCCESS) {
+// A review makes hundreds of these calls, and the compiler would leave the parser's accessors out of line.
+[[gnu::flatten]] Value Value::operator[](std::string_view key) const {
+  if (!isMap()) {
     return {};
   }
-  return ValueAccess::wrap(found);
+  // Most keys of the same length differ at once, and so need no call of memcmp.
+  const dom::object object = ValueAccess::element(*this).get_object().value_unsafe();
+  for (auto member = object.begin(), end = object.end(); member != end; ++member) {
+    if (const std::string_view name = member.key();
+        name.size() == key.size() && (key.empty() || name.front() == key.front()) && name == key) {
+      return ValueAccess::wrap(member.value());
+    }
+  }
+  return {};
 }
 
 std::size_t Value::size() const {
@@ -225,7 +233,7 @@ std::size_t Value::size() const {
   return isMap() ? ValueAccess::element(*this).get_object().value_unsafe().size() : 0;
 }
 
-void Value::visitItems(const std::function<void(Value)>& visit) const {
+[[gnu::flatten]] void Value::visitItems(const std::function<void(Value)>& visit) const {
   if (isList()) {
     const dom::array array = ValueAccess::element(*this).get_array().value_unsafe();
     for (const dom::element item : array) {
@@ -234,7 +242,7 @@ void Value::visitItems(const std::function<void(Value)>& visit) const {
   }
 }
 
-void Value::visitMembers(const std::function<void(std::string_view, Value)>& visit) const {
+[[gnu::flatten]] void Value::visitMembers(const std::function<void(std::string_view, Value)>& visit) const {
   if (isMap()) {
     const dom::object object = ValueAccess::element(*this).get_object().value_unsafe();
     for (const auto [key, value] : object) {
@@ -257,7 +265,7 @@ std::vector<Value::Member> Value::members() const {
   return members;
 }
 
-std::string_view Value::text() const {
+[[gnu::flatten]] std::string_view Value::text() const {
   return isString() ? ValueAccess::element(*this).get_string().value_unsafe() : std::string_view();
 }
 

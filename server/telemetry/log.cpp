@@ -47,10 +47,10 @@ void log(Level level, std::string_view message, const LogFields& fields) {
   }();
   std::string line;
   line.reserve(1000);
-  line.append("\"msg\":").append(jsonString(message));
+  appendJsonString(line.append("\"msg\":"), message);
   for (const auto& [key, value] : fields) {
     if (!value.empty()) {
-      line.append(",\"").append(key).append("\":").append(jsonString(value));
+      appendJsonString(line.append(",\"").append(key).append("\":"), value);
     }
   }
   constexpr std::array kLevels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};

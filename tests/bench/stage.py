@@ -124,8 +124,8 @@ class Stage:
                 spec.get("matchConstraints", spec.get("matchResources")).update(only_here)
                 spec |= {"policyName": f"{spec['policyName']}-{ns}"} if "policyName" in spec else {}
             for webhook in configuration.get("webhooks", []):
-                webhook["namespaceSelector"]["matchLabels"] = {"kubernetes.io/metadata.name": ns}
-                for entry in webhook["matchConditions"]:
+                webhook.setdefault("namespaceSelector", {})["matchLabels"] = {"kubernetes.io/metadata.name": ns}
+                for entry in webhook.get("matchConditions", []):
                     entry["expression"] = condition or entry["expression"]
             self.api.create(configuration).require()
         yield
