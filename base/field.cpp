@@ -12,7 +12,7 @@ namespace {
 
 std::string listed(const std::vector<std::string_view>& words) { return fmt::to_string(fmt::join(words, ", ")); }
 
-// Spliced, as building a Json first would double the time that a dump takes.
+// Spliced, as every object of a dump comes through here.
 void appendJson(std::string& json, const YamlNode& node) {
   const char* separator = "";
   switch (node.type) {

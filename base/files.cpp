@@ -70,7 +70,8 @@ Source readFile(const std::string& path, std::size_t limitInMiB) {
   TextStream stream(path);
   Source source{stream.name(), ""};
   for (std::string piece; !(piece = stream.read()).empty();) {
-    if ((source.text += piece).size() > limitInMiB << 20U) {
+    source.text += piece;
+    if (source.text.size() > limitInMiB << 20U) {
       throw InputError(source.name + ": the file is larger than " + std::to_string(limitInMiB) + " MiB");
     }
   }

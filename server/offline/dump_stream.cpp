@@ -15,7 +15,8 @@ std::string DumpStream::read() {
     return std::exchange(putBack_, "");
   }
   std::string piece = text_.read();
-  if ((sinceObject_ += piece.size()) > kLargestObjectMiB << 20U) {
+  sinceObject_ += piece.size();
+  if (sinceObject_ > kLargestObjectMiB << 20U) {
     throw InputError(fmt::format("{}:{}: no object ends within {} MiB from here", name(), line_, kLargestObjectMiB));
   }
   return piece;

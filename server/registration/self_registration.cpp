@@ -37,21 +37,32 @@ SelfRegistration::SelfRegistration(Api& api, Endpoint endpoint) : api_(api), end
 bool SelfRegistration::apply(const Rulebook& rulebook, const std::vector<std::string>& cas,
                              const std::function<bool()>& pause) {
   endpoint_.ca = join(cas, "");
+  Endpoint unprobed = endpoint_;
+  unprobed.probeValues = {""};
+  std::vector<std::string> wanted = webhookConfigurations(rulebook, unprobed);
+  // Many reloads change no webhook, and one may come just as a test stops its API server.
+  if (wanted == inForce_) {
+    return true;
+  }
+  inForce_.clear();
   // A new value each time, so that a call proves this version of the configurations and no earlier one.
   endpoint_.probeValues = {std::to_string(Clock::now().time_since_epoch().count())};
   const std::vector<std::string> configurations = webhookConfigurations(rulebook, endpoint_);
+  // A control plane that has just started beside a compiler can be slow.
+  const Instant deadline = Clock::now() + 30s;
   for (const Phase phase : {Phase::mutating, Phase::validating}) {
     const ApiResponse response = api_.sendOne({configurationPath(phase, kName) + "?fieldManager=ownerguard&force=true",
-                                               configurations[static_cast<std::size_t>(phase)], "APPLY"});
+                                               configurations[static_cast<std::size_t>(phase)], "APPLY"},
+                                              deadline);
     applied_ = applied_ || response.ok();
     if (!response.ok()) {
       throw std::runtime_error("cannot register: " + response.failure);
     }
   }
-  const Instant deadline = Clock::now() + 15s;
   do {
     const std::string failure = sendProbe(api_, endpoint_.probeNamespace, endpoint_.probeValues.front()).failure;
     if (failure.empty()) {
+      inForce_ = std::move(wanted);
       return true;
     }
     if (Clock::now() > deadline) {

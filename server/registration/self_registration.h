@@ -25,6 +25,7 @@ class SelfRegistration {
  private:
   Api& api_;
   Endpoint endpoint_;
+  std::vector<std::string> inForce_;  // The configurations, but for the probe's value.
   bool applied_ = false;
 };
 

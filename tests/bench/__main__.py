@@ -1,4 +1,4 @@
-"""`make bench`. Arguments name the parts to run; it exits 1 if a target is missed, or a figure falls below its floor."""
+"""`make bench`. Arguments name the parts to run; it exits 1 if a target or a floor is missed."""
 
 import contextlib
 import sys

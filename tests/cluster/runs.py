@@ -43,8 +43,9 @@ class Runs:
 
     def leftovers(self):
         """Temporary files, and processes that have this run's environment."""
-        # A suite that dies leaves the certificates that it made for itself.
-        found = [path.name for path in self.temporary.iterdir() if not path.name.startswith("envtest-serving-certs-")]
+        # A suite that dies leaves what envtest made for it.
+        envtests = ("envtest-serving-certs-", "k8s_test_framework_")
+        found = [path.name for path in self.temporary.iterdir() if not path.name.startswith(envtests)]
         for process in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 if f"TMPDIR={self.temporary}".encode() in (process / "environ").read_bytes():

@@ -19,6 +19,7 @@ def test_the_api_server_accepts_every_option(tmp_path, plane, ns):
         tmp_path,
         f"--namespace={ns}",
         release="1.a-release-with-a-name-of-fifty-three-characters-xyz",
+        crds={"install": False},  # An earlier installation may have left them.
         hostNetwork=True,
         audit={"enabled": True},
         dashboard={"enabled": True},

@@ -12,8 +12,8 @@ from testbed.objects import (
     NAMESPACE,
     clickhouse_labels,
     new,
-    owned_by,
     owners_of,
+    protect,
     ref,
     volume,
 )
@@ -173,7 +173,12 @@ class TestDeleteGuard:
 def test_the_crd_can_go_once_no_volume_names_its_resources(guard, api, exempt, ns):
     kind = ("v1", "PersistentVolumeClaim")
     for stored in api.request("GET", "/api/v1/persistentvolumeclaims").require()["items"]:
-        exempt.patch(new(kind, stored["metadata"]["namespace"], stored["metadata"]["name"]), owned_by())
+        # Other tests leave claims that belong to an installation by a label, and are protected.
+        is_ours = "clickhouse.altinity.com/chi" in stored["metadata"].get("labels", {})
+        changes = {"ownerReferences": []} | ({"labels": protect(None)} if is_ours else {})
+        stored = new(kind, stored["metadata"]["namespace"], stored["metadata"]["name"])
+        exempt.patch(stored, {"metadata": changes})
+        exempt.catch_up(stored)
     warns(api.delete(crd(CLICKHOUSE), dryRun=["All"]), "delete-loses-data")
 
 

@@ -10,7 +10,7 @@
 namespace ownerguard::fuzz {
 
 void run(std::string_view input) {
-  static const Rulebook kRulebook({}, packSource()->load());
+  static const Rulebook kRulebook({}, packSource()->load().policies);
   static const int kFile = ::memfd_create("manifests", 0);
   static const std::string kPath = "/proc/self/fd/" + std::to_string(kFile);
   const auto size = static_cast<ssize_t>(input.size());

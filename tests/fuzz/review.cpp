@@ -10,7 +10,7 @@
 namespace ownerguard::fuzz {
 
 void run(std::string_view input) {
-  static const Rulebook kRulebook({}, packSource()->load());
+  static const Rulebook kRulebook({}, packSource()->load().policies);
   const auto answer = [](const Review& review, Phase phase) {
     Inventory nothing(Inventory::Coverage::complete);
     return writeResponse(review, review.write ? judge(kRulebook, phase, *review.write, nothing) : Verdict());
