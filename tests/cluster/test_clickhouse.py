@@ -12,6 +12,7 @@ from testbed.objects import (
     NAMESPACE,
     clickhouse_labels,
     new,
+    owned_by,
     owners_of,
     protect,
     ref,
