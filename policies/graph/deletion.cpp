@@ -50,7 +50,8 @@ void Deletion::findContainers(Id id) {
   const Node& node = nodes_[id];
   if (node.self.is(kNamespaceKind) || node.self.is(kDefinitionKind)) {
     Container& own = (node.self.is(kNamespaceKind) ? namespaces_ : definitions_)[node.self.name];
-    own.id = id;
+    // A cached list may still hold an earlier object of the target's name.
+    own.id = own.id == kTarget ? kTarget : id;
     std::ranges::for_each(own.contents, [&](Id content) { tieTo(id, content, Via::containment); });
   }
   for (const auto& [containers, name] :

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "base/text.h"
 
@@ -121,31 +122,52 @@ std::vector<ObjectAnswer> Inventory::find(const std::vector<ObjectQuery>& querie
   return answers;
 }
 
-std::string Inventory::listOne(const ListQuery& query, const std::function<bool(const StoredObject&, Value)>& visit) {
-  const bool isWildcard = query.kind.kind == "*";
+bool Inventory::visitOwn(const ListQuery& query, const std::function<bool(const Entry&)>& isWanted,
+                         const Visitor& visit) const {
   const std::string wanted = lowerCase(query.kind.kind);
   for (const auto& [kind, byNamespace] : byKind_) {
-    if ((query.kind.group != "*" && query.kind.group != kind.group) || (!isWildcard && wanted != kind.kind)) {
+    if ((query.kind.group != "*" && query.kind.group != kind.group) || (wanted != "*" && wanted != kind.kind)) {
       continue;
     }
     const auto [first, last] =
         query.ns.empty() ? std::pair{byNamespace.begin(), byNamespace.end()} : byNamespace.equal_range(query.ns);
     for (const auto& [ns, entries] : std::ranges::subrange(first, last)) {
       for (const Entry* const entry : entries) {
+        if (!isWanted(*entry)) {
+          continue;
+        }
         const Document content = Document::parse(entry->json.empty() ? "{}" : entry->json);
         if (query.selector.selects(content.root()) && !visit(entry->object, content.root())) {
-          return "";
+          return false;
         }
       }
     }
   }
-  if (cluster_ == nullptr) {
-    return isWildcard && coverage_ != Coverage::partial ? "" : missing(query.kind).why;
+  return true;
+}
+
+std::string Inventory::listOne(const ListQuery& query, const Visitor& visit) {
+  // A manifest has no UID, and stands in only for an object that the cluster does not have.
+  const auto isFinal = [&](const Entry& own) { return cluster_ == nullptr || !own.object.self.uid.empty(); };
+  if (!visitOwn(query, isFinal, visit)) {
+    return "";
   }
-  const auto visitOthers = [&](std::size_t, const StoredObject& object, Value content) {
-    return entry(object.self.groupKind(), object.ns, object.self.name) != nullptr || visit(object, content);
+  if (cluster_ == nullptr) {
+    return query.kind.kind == "*" && coverage_ != Coverage::partial ? "" : missing(query.kind).why;
+  }
+  std::set<const Entry*> stored;
+  bool wantsMore = true;
+  const auto visitStored = [&](std::size_t, const StoredObject& object, Value content) {
+    if (const Entry* const own = entry(object.self.groupKind(), object.ns, object.self.name);
+        own == nullptr || !isFinal(*own)) {
+      stored.insert(own);
+      wantsMore = visit(object, content);
+    }
+    return wantsMore;
   };
-  return cluster_->list({query}, visitOthers).front();
+  const std::string failure = cluster_->list({query}, visitStored).front();
+  const auto isNew = [&](const Entry& own) { return !isFinal(own) && !stored.contains(&own); };
+  return wantsMore && visitOwn(query, isNew, visit) ? failure : "";
 }
 
 std::vector<std::string> Inventory::list(const std::vector<ListQuery>& queries, const ListVisitor& visit) {

@@ -48,8 +48,12 @@ class Inventory : public Lookup {
   ObjectAnswer permissionToDelete(const Write&) override { return {Presence::present}; }
 
  private:
+  using Visitor = std::function<bool(const StoredObject&, Value)>;
+
   void learn(const Manifest& manifest) { kinds_.learnFrom(manifest, coverage_ == Coverage::seenKinds); }
-  std::string listOne(const ListQuery& query, const std::function<bool(const StoredObject&, Value)>& visit);
+  // Returns false if the visitor did.
+  bool visitOwn(const ListQuery& query, const std::function<bool(const Entry&)>& isWanted, const Visitor& visit) const;
+  std::string listOne(const ListQuery& query, const Visitor& visit);
   ObjectAnswer findOne(const ObjectQuery& query);
   ObjectAnswer missing(const KindQuery& kind) const;
 

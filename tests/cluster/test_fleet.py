@@ -22,7 +22,7 @@ from protection import bound, is_by_backstop, try_delete
 from testbed.control_plane import ControlPlane
 from testbed.crds import crd, minimal_crds
 from testbed.guard import ROOT, guarding, ownerguard
-from testbed.objects import CLAIM, CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, TENANT, new, ref
+from testbed.objects import CLAIM, CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, TENANT, new, protect, ref, volume
 from testbed.processes import wait_for
 
 GUIDE = "docs/fleet.md"
@@ -169,13 +169,26 @@ def test_the_guide_leads_from_observing_to_enforcing(installation, plane, api, e
     reports = audited("first")
     for ns in ("billing", ""):
         assert [(one["rule"], one["resources"][0]["name"]) for one in reports[ns]["results"]] == [
-            ("owner-cycle", "cycle")
+            ("owner-self", "cycle")
         ]
     api.delete(faulty[0]).require()
     again = audited("second")
     assert set(again) == set(reports) - {"billing"}
     assert again[""]["metadata"]["resourceVersion"] == reports[""]["metadata"]["resourceVersion"]
     api.delete(faulty[1]).require()
+
+
+@pytest.mark.parametrize("is_protected", [True, False])
+def test_what_is_stored_counts_for_a_pruned_object_and_not_its_manifest(plane, api, ns, owner, tmp_path, is_protected):
+    """Only the stored claim has the owner and the label."""
+    bound(api, ns, "data", [ref(owner)], protect() if is_protected else None)
+    claim = volume(ns, "data")
+    head = saved(tmp_path / "head.yaml", claim)
+    for pruned in (new(DATABASE, ns, "orders"), new(NAMESPACE, "", ns)):
+        base = saved(tmp_path / "base.yaml", pruned, claim)
+        result = report("check", head, "--base", base, f"--kubeconfig={plane.kubeconfig}", code=int(is_protected))
+        assert [(one["name"], one["dataLost"]) for one in result["pruned"][0]["volumes"]] == [("data", True)]
+        assert result["findings"][0]["rule"] == ("protected" if is_protected else "delete-loses-data")
 
 
 def test_a_full_report_is_stored_and_those_of_others_are_left_alone(plane, api, ns, owner, tmp_path):

@@ -110,8 +110,8 @@ def test_lookups_share_a_connection(api, ns, connected, token):
         rows = [row.split() for row in Path("/proc/net/tcp").read_text().splitlines()[1:]]
         return {row[1] for row in rows if row[2] == f"0100007F:{api.port:04X}"}
 
-    server = connected(token)
     before = local_ends()
+    server = connected(token)
     for _ in range(30):
         assert not answer(server, volume(ns, "v", [ref(new(CONFIG_MAP, ns, "gone"))]))["allowed"]
     # Closed connections linger in the table too.

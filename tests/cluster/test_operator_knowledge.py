@@ -91,7 +91,8 @@ def test_a_reference_that_undoes_an_orphaning_gets_a_notice(guard, plane, api, n
     passes(api.create(new(CONFIG_MAP, ns, "final-backup", [ref(owner)])))
 
 
-def test_a_live_audit_finds_an_unused_claim_and_an_unobserved_generation(unguarded, plane, api, ns, owner):
+def test_a_live_audit_finds_an_unused_claim_and_an_unobserved_generation(unguarded, plane, api, ns):
+    owner = api.create(new(DATABASE, ns, "orders", spec={"size": 1})).require()
     bound(api, ns, "leftover", labels=SPILO)
     bound(api, ns, "data-db-0")
     template = {"metadata": {"name": "data"}, "spec": volume(ns, "data")["spec"]}
