@@ -57,19 +57,25 @@ add_library(ownerguard_policies STATIC ${policies_sources} ${PACKS_SOURCE})
 target_link_libraries(ownerguard_policies PUBLIC ownerguard_base)
 
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
-list(REMOVE_ITEM server_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
+file(GLOB commands_sources CONFIGURE_DEPENDS server/cli/*.cpp server/run/*.cpp)
+list(REMOVE_ITEM server_sources ${commands_sources})
 add_library(ownerguard_server STATIC ${server_sources} ${DEFINITIONS_SOURCE})
 target_compile_definitions(ownerguard_server PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
   PRIVATE CURL::libcurl OpenSSL::SSL prometheus-cpp::core reproc++ simdjson::simdjson spdlog::spdlog)
 
-foreach(library base certs policies server)
+# Apart from the rest, as the sanitizers' builds have no use for them.
+list(REMOVE_ITEM commands_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
+add_library(ownerguard_commands STATIC ${commands_sources})
+target_link_libraries(ownerguard_commands PUBLIC ownerguard_server)
+
+foreach(library base certs policies server commands)
   compile_by_folder(ownerguard_${library})
 endforeach()
 
 add_executable(ownerguard server/cli/main.cpp)
-target_link_libraries(ownerguard PRIVATE ownerguard_server CLI11::CLI11)
+target_link_libraries(ownerguard PRIVATE ownerguard_commands CLI11::CLI11)
 # Under this name on PATH, it is `kubectl ownerguard`.
 add_custom_command(TARGET ownerguard POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink ownerguard ${PROJECT_BINARY_DIR}/kubectl-ownerguard)

@@ -7,7 +7,7 @@ IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
 INSTALL := scripts/install-toolchain "$(TOOLCHAIN)" environment.yml
 WITH_GO := $(IN_TOOLCHAIN) GOPATH="$(CURDIR)/build/go/path" GOCACHE="$(CURDIR)/build/go/cache" \
-  CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS="-buildvcs=false -modcacherw"
+  CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS="-buildvcs=false -modcacherw -gcflags=all=-dwarf=false -ldflags=-s"
 # The tests also run on the operators' own CRDs, and on those of PolicyReports, where directories of them are at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
