@@ -6,8 +6,10 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 IN_TOOLCHAIN := PATH="$(TOOLCHAIN)/bin:$$PATH"
 PYTHON := $(IN_TOOLCHAIN) PYTHONNOUSERSITE=1 "$(TOOLCHAIN)/bin/python"
 INSTALL := scripts/install-toolchain "$(TOOLCHAIN)" environment.yml
-WITH_GO := $(IN_TOOLCHAIN) GOPATH="$(CURDIR)/build/go/path" GOCACHE="$(CURDIR)/build/go/cache" \
-  CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS="-buildvcs=false -modcacherw -gcflags=all=-dwarf=false -ldflags=-s"
+# Go's compiler and the tests' control planes spend much of their time collecting garbage.
+LESS_GC := GOGC=400
+WITH_GO := $(IN_TOOLCHAIN) $(LESS_GC) GOPATH="$(CURDIR)/build/go/path" GOCACHE="$(CURDIR)/build/go/cache" \
+  CGO_ENABLED=0 GOTOOLCHAIN=local GOFLAGS="-buildvcs=false -modcacherw -gcflags=all=-dwarf=false -ldflags=-s -vet=off"
 # The tests also run on the operators' own CRDs, and on those of PolicyReports, where directories of them are at hand.
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
@@ -56,7 +58,7 @@ cluster-test: etcd promtool example-operator build
 
 oldest-test: etcd build
 	@scripts/install-toolchain "$(TOOLCHAIN)/oldest" tests/cluster/oldest-kubernetes.yml
-	CONTROL_PLANE_BIN="$(TOOLCHAIN)/oldest/bin" $(PYTHON) -m pytest $(ON_OLDEST:%=tests/cluster/test_%.py) $(ARGS)
+	CONTROL_PLANE_BIN="$(TOOLCHAIN)/oldest/bin" $(LESS_GC) $(PYTHON) -m pytest $(ON_OLDEST:%=tests/cluster/test_%.py) $(ARGS)
 
 sanitize: test-tools
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) tests

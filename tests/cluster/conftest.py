@@ -72,12 +72,21 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("cluster", ["minimal", "real"], indirect=True)
 
 
+@pytest.fixture(scope="module")
+def used_clusters():
+    """Checked once for a file, as the API server takes longer to print its metrics than most tests take."""
+    used = set()
+    yield used
+    for cluster in used:
+        metrics = cluster.plane.api.request("GET", "/metrics").text
+        assert sum_of(metrics, "apiserver_admission_match_condition_evaluation_errors_total") == 0
+
+
 @pytest.fixture
-def cluster(clusters, request):
+def cluster(clusters, used_clusters, request):
     cluster = clusters(getattr(request, "param", "minimal"))
-    yield cluster
-    metrics = cluster.plane.api.request("GET", "/metrics").text
-    assert sum_of(metrics, "apiserver_admission_match_condition_evaluation_errors_total") == 0
+    used_clusters.add(cluster)
+    return cluster
 
 
 @pytest.fixture

@@ -103,7 +103,8 @@ def test_a_live_audit_finds_an_unused_claim_and_an_unobserved_generation(unguard
     [finding] = report(*audit, code=0)["findings"]
     assert (finding["name"], 'postgresql "acid" is gone' in finding["message"]) == ("leftover", True)
     aged = [entry | {"time": "2020-01-01T00:00:00Z"} for entry in entries]
-    api.patch(owner, {"metadata": {"managedFields": aged}}).require()
+    # The API server drops a write that changes nothing but these times.
+    api.patch(owner, {"metadata": {"managedFields": aged, "labels": {"a": "b"}}}, fieldManager="other").require()
     assert ("orders", "status-generation-unobserved", "warn") in found(report(*audit, code=0))
 
 

@@ -159,7 +159,8 @@ def test_manifests_for_a_service_fail_open_and_exclude_its_namespace(plane, guar
     assert {hook["clientConfig"]["service"]["path"] for hook in webhooks} == {"/mutate", "/validate"}
     for hook in webhooks:
         assert (hook["failurePolicy"], hook["timeoutSeconds"]) == ("Ignore", 2)
-        assert hook["namespaceSelector"]["matchExpressions"][0]["values"] == ["kube-system", "guard-system"]
+        if hook["name"] != "policies.ownerguard.dev":  # Its objects are in no namespace.
+            assert hook["namespaceSelector"]["matchExpressions"][0]["values"] == ["kube-system", "guard-system"]
 
 
 def test_a_rule_that_is_off_costs_no_call(cluster, api, ns, owner):

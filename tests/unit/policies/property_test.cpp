@@ -127,10 +127,14 @@ void checkSafety(const Trial& trial, const Owners& repaired) {
   }
 }
 
+void seed() { setenv("RC_PARAMS", "seed=20261225 max_success=4000", 0); }  // NOLINT(concurrency-mt-unsafe)
+
 TEST_CASE("a repair's patch applies, is safe and idempotent, and leaves its policy nothing to find") {
-  setenv("RC_PARAMS", "seed=20261225 max_success=4000", 0);  // NOLINT(concurrency-mt-unsafe): one thread.
+  seed();
+  int trials = 0;
   int repairs = 0;
-  CHECK(rc::check([&repairs] {
+  CHECK(rc::check([&] {
+    ++trials;
     Trial trial;
     const Rulebook rulebook(trial.scenario.settings, withPacks(trial.scenario.policies));
     const auto run = [&](Phase phase, const Review& review) {
@@ -152,7 +156,7 @@ TEST_CASE("a repair's patch applies, is safe and idempotent, and leaves its poli
       RC_ASSERT(std::ranges::count(verdict.findings, finding.rule, &Finding::rule) == 0);
     }
   }));
-  CHECK(repairs > 500);
+  CHECK(repairs > trials / 8);
 }
 
 std::string randomAuditingPolicy() {
@@ -172,9 +176,11 @@ std::string randomAuditingPolicy() {
 }
 
 TEST_CASE("adding a policy that only audits changes no verdict and no patch") {
-  setenv("RC_PARAMS", "seed=20261225 max_success=4000", 0);  // NOLINT(concurrency-mt-unsafe): one thread.
+  seed();
+  int trials = 0;
   int audited = 0;
-  CHECK(rc::check([&audited] {
+  CHECK(rc::check([&] {
+    ++trials;
     Trial trial;
     const auto send = [&] {
       return trial.stored ? trial.scenario.update(*trial.stored, trial.sent) : trial.scenario.create(trial.sent);
@@ -192,7 +198,7 @@ TEST_CASE("adding a policy that only audits changes no verdict and no patch") {
     RC_ASSERT(after.remarks == before.remarks);
     RC_ASSERT(toJson(after.owners) == toJson(before.owners));
   }));
-  CHECK(audited > 200);
+  CHECK(audited > trials / 20);
 }
 
 }  // namespace
