@@ -95,8 +95,10 @@ class Installation:
             "mutatingwebhookconfiguration,validatingwebhookconfiguration,clusterrole,clusterrolebinding,flowschema"
         )
         succeeded(self.plane.kubectl("delete", leftovers, "ownerguard", "--ignore-not-found"))
-        backstop = "validatingadmissionpolicies,validatingadmissionpolicybindings"
-        succeeded(self.plane.kubectl("delete", backstop, "-l", "app.kubernetes.io/name=ownerguard"))
+        # Not with kubectl, which fails on the empty lists that Kubernetes 1.30 gives for these.
+        for resource in ("validatingadmissionpolicies", "validatingadmissionpolicybindings"):
+            path = f"/apis/admissionregistration.k8s.io/v1/{resource}"
+            self.api.request("DELETE", path, labelSelector="app.kubernetes.io/name=ownerguard").require()
         wait_for("the webhooks to go", lambda: self.api.create(orphan("default"), dryRun="All").ok)
 
     def stored(self):
