@@ -3,6 +3,7 @@
 import contextlib
 import secrets
 
+import yaml
 from chart import succeeded
 
 from testbed.guard import ownerguard
@@ -44,14 +45,16 @@ def wait_for_backstop(api, state=is_by_backstop):
 
 
 @contextlib.contextmanager
-def server_down(plane, ca, *settings, state=is_by_backstop):
+def server_down(plane, ca, *settings):
     """All that `manifests` prints, with nothing listening."""
     wait_for_backstop(plane.api, lambda reply: reply.ok and not reply.warnings)
     url = f"--url=https://127.0.0.1:{free_ports(1)[0]}"
     manifests = succeeded(ownerguard("manifests", url, f"--ca-file={ca}", *settings))
-    succeeded(plane.kubectl("apply", "-f", "-", stdin=manifests))
+    # The API server may take up some bindings a second before the rest, so the one that the probe meets goes last.
+    in_order = sorted(yaml.safe_load_all(manifests), key=lambda obj: obj["metadata"]["name"] == "ownerguard-labelled")
+    succeeded(plane.kubectl("apply", "-f", "-", stdin=yaml.safe_dump_all(in_order)))
     try:
-        wait_for_backstop(plane.api, state)
+        wait_for_backstop(plane.api)
         yield
     finally:
         succeeded(plane.kubectl("delete", "-f", "-", stdin=manifests))
