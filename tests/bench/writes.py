@@ -44,8 +44,9 @@ def patching(api, obj, change, subresource=""):
 
 
 def patching_status(api, ns):
+    """With a count, since two statuses in turn are a write loop."""
     database = new(DATABASE, ns, "status", labels=LABELS, spec=settings(450))
-    return patching(api, database, lambda turn: {"status": database_status(1, turn % 2 == 0)}, "status")
+    return patching(api, database, lambda n: {"status": database_status(1, n % 2 == 0) | {"backups": n}}, "status")
 
 
 def annotating(api, ns, kind):
