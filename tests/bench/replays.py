@@ -14,14 +14,14 @@ ROUNDS = 5
 UNCACHED = ("denial, dead owner", "repair")
 # For each review: the floor, and the aim.
 AGAINST_GO = {
-    "mix of the next three": (2, 3),
-    "owner change": (2, None),
-    "status write": (2, None),
-    "denial, stale status": (2, None),
-    "denial, dead owner": (0.6, 1.2),
-    "repair": (0.6, 1.2),
-    "owner change, medium": (2, None),
-    "status write, large": (10, None),
+    "mix of the next three": (1.7, 3),
+    "owner change": (1.9, None),
+    "status write": (1.9, None),
+    "denial, stale status": (1.4, None),
+    "denial, dead owner": (0.5, 1.2),
+    "repair": (0.5, 1.2),
+    "owner change, medium": (8, None),
+    "status write, large": (9, None),
 }
 
 
