@@ -7,8 +7,7 @@
 #include <charconv>
 #include <map>
 #include <memory>
-
-#include "base/text.h"
+#include <numeric>
 
 namespace ownerguard {
 namespace {
@@ -20,8 +19,11 @@ bool hasShape(std::string_view text, std::string_view shape) {
   });
 }
 
+// For digits that a shape has vouched for.
 int numberAt(std::string_view text, std::size_t position, std::size_t length = 2) {
-  return static_cast<int>(parseInteger(text.substr(position, length)).value_or(0));
+  const std::string_view digits = text.substr(position, length);
+  return std::accumulate(digits.begin(), digits.end(), 0,
+                         [](int sum, char digit) { return (sum * 10) + (digit - '0'); });
 }
 
 }  // namespace

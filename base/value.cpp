@@ -183,7 +183,11 @@ std::uint64_t combined(std::size_t seed, std::uint64_t hash) {
   return seed;
 }
 
-std::uint64_t digestOf(dom::element element, int depth) {
+[[gnu::noinline]] std::uint64_t digestOfText(dom::element element) {
+  return std::hash<std::string>()(simdjson::minify(element));
+}
+
+[[gnu::flatten]] std::uint64_t digestOf(dom::element element, int depth) {
   constexpr int kDeepestRecursion = 32;
   const std::hash<std::string_view> hash;
   const dom::element_type type = depth < kDeepestRecursion ? element.type() : dom::element_type::DOUBLE;
@@ -202,8 +206,10 @@ std::uint64_t digestOf(dom::element element, int depth) {
     }
   } else if (type == dom::element_type::INT64) {
     sum = combined(sum, static_cast<std::uint64_t>(element.get_int64().value_unsafe()));
-  } else {
-    sum = hash(simdjson::minify(element));
+  } else if (type == dom::element_type::BOOL) {
+    sum = combined(sum, element.get_bool().value_unsafe() ? 1 : 0);
+  } else if (type != dom::element_type::NULL_VALUE) {
+    sum = digestOfText(element);
   }
   return sum;
 }
