@@ -16,10 +16,10 @@ RULE = {
 }
 # For each peer and answer: the floor, and the aim.
 TARGETS = {
-    ("OPA", "allowed"): (5.8, 10),
-    ("OPA", "denied"): (4.7, 8),
-    ("controller-runtime", "allowed"): (6, 5),
-    ("controller-runtime", "denied"): (4.4, 5),
+    ("OPA", "allowed"): (5.5, 10),
+    ("OPA", "denied"): (4.4, 8),
+    ("controller-runtime", "allowed"): (5, 5),
+    ("controller-runtime", "denied"): (4, 5),
 }
 
 

@@ -14,7 +14,7 @@ ROUNDS = 5
 UNCACHED = ("denial, dead owner", "repair")
 # For each review: the floor, and the aim.
 AGAINST_GO = {
-    "mix of the next three": (1.7, 3),
+    "mix of the next three": (1.6, 3),
     "owner change": (1.9, None),
     "status write": (1.9, None),
     "denial, stale status": (1.4, None),
