@@ -11,6 +11,7 @@ import yaml
 from faults import proxied
 from installation import Installation
 from policy_files import saved
+from protection import wait_for_admission_policies
 from runs import Runs
 
 from testbed.control_plane import ControlPlane
@@ -47,6 +48,7 @@ class Cluster:
             self.unguard()
             # Failing closed turns a failed call or a matchCondition's error into a failed test.
             self.guard = self.stack.enter_context(guarding(self.plane, settings, "Fail"))
+            wait_for_admission_policies(self.plane.api)
         return self.guard
 
 

@@ -3,7 +3,6 @@
 import contextlib
 import secrets
 
-import yaml
 from chart import succeeded
 
 from testbed.guard import ownerguard
@@ -38,23 +37,36 @@ def is_by_backstop(reply):
     return reply.code == 403 and "ValidatingAdmissionPolicy" in reply.text
 
 
-def wait_for_backstop(api, state=is_by_backstop):
-    probe = stored(api, new(CONFIG_MAP, "default", f"probe-{secrets.token_hex(4)}", labels=protect()))
-    wait_for("the backstop", lambda: state(try_delete(api, probe)))
-    label(api, probe, None).require()
+def wait_for_admission_policies(api):
+    """Returns once the API server acts on every admission policy and binding written so far, and on no deleted one.
+
+    It takes up changes once a second, so it may act on half of a backstop, or on the one before. Policies reach it in
+    the order of their writes, and so do bindings: when a pair that is written now is in force, all the others are."""
+    name, version = f"last-{secrets.token_hex(4)}", "admissionregistration.k8s.io/v1"
+    creates = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]}
+    refusing = {
+        "matchConstraints": {"resourceRules": [creates | {"resourceNames": [name]}]},
+        "validations": [{"expression": "false"}],
+    }
+    binding = {"policyName": name, "validationActions": ["Deny"]}
+    pair = [
+        api.create(new((version, "ValidatingAdmissionPolicy"), "", name, spec=refusing)).require(),
+        api.create(new((version, "ValidatingAdmissionPolicyBinding"), "", name, spec=binding)).require(),
+    ]
+    probe = new(CONFIG_MAP, "kube-system", name)
+    wait_for("the admission policies", lambda: f"with binding '{name}'" in api.create(probe, dryRun="All").text)
+    for obj in pair:
+        api.delete(obj).require()
 
 
 @contextlib.contextmanager
 def server_down(plane, ca, *settings):
     """All that `manifests` prints, with nothing listening."""
-    wait_for_backstop(plane.api, lambda reply: reply.ok and not reply.warnings)
     url = f"--url=https://127.0.0.1:{free_ports(1)[0]}"
     manifests = succeeded(ownerguard("manifests", url, f"--ca-file={ca}", *settings))
-    # The API server may take up some bindings a second before the rest, so the one that the probe meets goes last.
-    in_order = sorted(yaml.safe_load_all(manifests), key=lambda obj: obj["metadata"]["name"] == "ownerguard-labelled")
-    succeeded(plane.kubectl("apply", "-f", "-", stdin=yaml.safe_dump_all(in_order)))
+    succeeded(plane.kubectl("apply", "-f", "-", stdin=manifests))
     try:
-        wait_for_backstop(plane.api)
+        wait_for_admission_policies(plane.api)
         yield
     finally:
         succeeded(plane.kubectl("delete", "-f", "-", stdin=manifests))

@@ -11,7 +11,7 @@ from commands import report
 from expect import passes, refused, warns
 from guides import blocks
 from policy_files import policy, rule, saved, settings
-from protection import bound, is_by_backstop, label, server_down, stored, try_delete, wait_for_backstop
+from protection import bound, is_by_backstop, label, server_down, stored, try_delete
 from random_policies import random_match
 from reviews import post, review_of
 from workloads import pod
@@ -177,7 +177,7 @@ def test_it_is_enforced_in_the_namespaces_in_which_the_engine_would_be(plane, ap
     config = saved(tmp_path / "settings.yaml", settings(observe=True, enforce=enforce))
     claims = [stored(api, volume(home, "data", labels=protect())) for home in (named, chosen, ns)]
     with server_down(plane, fresh / "ca.crt", "--config", config):
-        wait_for("the warning", lambda: "protected would deny" in str(try_delete(api, claims[-1]).warnings))
+        assert "protected would deny" in str(try_delete(api, claims[-1]).warnings)
         assert [is_by_backstop(try_delete(api, claim)) for claim in claims] == [True, True, False]
 
 
@@ -230,7 +230,8 @@ def test_the_chart_protects_from_the_start_and_nothing_drops_what_it_holds(
 
 def test_the_replicas_restore_an_edited_backstop_and_follow_the_policies(installation, api, ns):
     installation.install()
-    wait_for_backstop(api)
+    labelled = stored(api, new(CONFIG_MAP, ns, "labelled", labels=protect()))
+    wait_for("the backstop", lambda: is_by_backstop(try_delete(api, labelled)))
     api.patch(BACKSTOP, {"spec": {"validations": [{"expression": "true"}]}}).require()
     wait_for("the repair", lambda: api.get(BACKSTOP).body["spec"]["validations"][0]["expression"] != "true")
     secret = stored(api, new(SECRET, ns, "key"))

@@ -89,7 +89,7 @@ def test_notices_fail_no_report(unguarded, plane, api, ns, owner, serve, tmp_pat
 def test_ending_protection_raises_an_event_and_says_if_the_collector_waits(guard, api, exempt, ns, owner):
     sound = stored(api, volume(ns, "sound", [ref(owner)], protect()))
     assert "waiting" not in label(api, sound, None, dryRun="All").warnings[0]
-    wait_for("the backstop", lambda: try_delete(exempt, sound).code == 403)
+    refused(try_delete(exempt, sound), "protected")
     holder = stored(api, new(CONFIG_MAP, ns, "holder"))
     claim = stored(api, volume(ns, "held", [ref(holder, blockOwnerDeletion=True)], protect()))
     exempt.delete(holder, propagationPolicy="Foreground").require()

@@ -3,7 +3,7 @@
 import pytest
 from expect import passes, refused, unchecked, warns
 from policy_files import policy, rule, saved, settings
-from protection import bound, label, stored, try_delete, wait_for_backstop
+from protection import bound, label, stored, try_delete
 from workloads import listed, pod, workload
 
 from testbed.crds import crd
@@ -181,13 +181,11 @@ def test_while_observing_both_layers_only_warn_unless_protection_is_enforced(
     config = saved(tmp_path / "s.yaml", settings(observe=True, enforce={"rules": enforced}))
     secrets = saved(tmp_path / "p.yaml", policy("logins", rule(SECRET, protect={})))
     cluster.guarded("--config", config, "--policies", secrets)
-    wait_for_backstop(
-        api, lambda reply: "ValidatingAdmissionPolicy" in (reply.text if enforced else "".join(reply.warnings))
-    )
     claim = stored(api, volume(ns, "data", [ref(owner)], protect()))
     outcome = refused if enforced else warns
     outcome(try_delete(api, owner), "protected")
-    outcome(try_delete(api, claim), "protected")
+    outcome(reply := try_delete(api, claim), "protected")
+    assert "ValidatingAdmissionPolicy" in (reply.text if enforced else "".join(reply.warnings))
     outcome(try_delete(api, stored(api, new(SECRET, ns, "s"))), "logins")
     warns(api.create(new(SECRET, ns, "dead", [ref(owner, uid="old")]), dryRun="All"), "owner-missing")
 
@@ -211,7 +209,6 @@ def test_rollouts_scale_downs_and_drains_go_on_where_the_label_was_copied(guard,
     def images():
         return [item["spec"]["containers"][0]["image"] for item in listed(api, POD, ns)]
 
-    wait_for_backstop(api)
     deployment = stored(
         api, labelled_workload("Deployment", ns, replicas=3, revisionHistoryLimit=0, strategy={"type": "Recreate"})
     )
@@ -253,7 +250,6 @@ def claims_of(api, ns):
 
 
 def test_a_stateful_set_that_deletes_on_scale_down_goes_down_and_up_in_a_protected_namespace(guard, api, ns):
-    wait_for_backstop(api)
     label(api, new(NAMESPACE, "", ns), "volumes").require()
     stateful_set = stored(api, stateful_set_with_claims(ns, 2, whenScaled="Delete"))
     for replicas in (2, 1, 2):
