@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ownerguard VERSION 0.2.0 LANGUAGES CXX)
+project(ownerguard VERSION 0.3.0 LANGUAGES CXX)
 
 option(OWNERGUARD_TESTS "Build the unit tests" OFF)
 option(OWNERGUARD_WERROR "Treat compiler warnings as errors" OFF)

@@ -15,7 +15,7 @@ export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
 
 # What also runs on the oldest Kubernetes that the chart accepts.
-ON_OLDEST := registration owner_rules status_rules protection backstop
+ON_OLDEST := registration owner_rules status_rules protection backstop disks
 
 .PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test oldest-test sanitize \
   fuzz bench lint format toolchain demo-tools test-tools etcd example-operator promtool configure clean

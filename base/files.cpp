@@ -1,7 +1,9 @@
 #include "base/files.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/endian/conversion.hpp>
 #include <boost/locale/encoding_utf.hpp>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -10,6 +12,7 @@
 #include <utility>
 
 #include "base/input_error.h"
+#include "base/json.h"
 #include "base/text.h"
 
 namespace ownerguard {
@@ -29,6 +32,26 @@ TextStream::TextStream(const std::string& path)
 }
 
 std::string TextStream::read() {
+  std::string piece = std::exchange(rest_, "");
+  piece += readDecoded();
+  if (std::feof(file_.get()) == 0) {
+    // Never between a carriage return and its line feed, nor within a character.
+    const std::size_t lineEnd = piece.find_last_of("\r\n", piece.size() - 2 + (piece.ends_with('\n') ? 1 : 0));
+    std::size_t end = lineEnd != std::string::npos ? lineEnd + 1 : piece.size() - 1;
+    while (lineEnd == std::string::npos && end + 4 > piece.size() && (piece[end] & 0xc0) == 0x80) {
+      --end;
+    }
+    rest_ = piece.substr(end);
+    piece.resize(end);
+  }
+  if (piece.find('\r') != std::string::npos) {
+    boost::replace_all(piece, "\r\n", "\n");
+    std::ranges::replace(piece, '\r', '\n');
+  }
+  return simdjson::validate_utf8(piece) ? piece : Json::parse(textOf(piece)).get<std::string>();
+}
+
+std::string TextStream::readDecoded() {
   std::string bytes(kPieceBytes, '\0');
   bytes.resize(std::fread(bytes.data(), 1, bytes.size(), file_.get()));
   if (std::ferror(file_.get()) != 0) {
@@ -96,7 +119,7 @@ std::vector<std::string> filesIn(const std::string& path) {
     const std::string extension = lowerCase(entry->path().extension().string());
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if (extension == ".yaml" || extension == ".yml" || extension == ".json") {
+    } else if ((extension == ".yaml" || extension == ".yml" || extension == ".json") && !entry->is_directory()) {
       files.push_back(entry->path().string());
     }
   }

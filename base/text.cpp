@@ -69,6 +69,8 @@ std::size_t plainLength(std::string_view text, char one = 0, char other = 0) {
   return length;
 }
 
+}  // namespace
+
 std::size_t editDistance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -82,8 +84,6 @@ std::size_t editDistance(std::string_view from, std::string_view to) {
   }
   return row.back();
 }
-
-}  // namespace
 
 std::string printable(std::string_view text, std::size_t limit) {
   constexpr std::string_view kEllipsis = "...";
@@ -108,6 +108,17 @@ std::string printable(std::string_view text, std::size_t limit) {
     }
   }
   return cut ? result.append(kEllipsis) : result;
+}
+
+std::string abridged(std::string_view text, std::size_t limit) {
+  if (text.size() <= limit) {
+    return printable(text, limit);
+  }
+  std::string_view end = text.substr(text.size() - limit / 2);
+  while (!end.empty() && isContinuation(end.front())) {
+    end.remove_prefix(1);
+  }
+  return printable(text, limit / 2) + printable(end, limit);
 }
 
 std::string inQuotes(std::string_view text) { return '"' + printable(text) + '"'; }

@@ -10,9 +10,15 @@
 
 namespace ownerguard {
 
+// What stands for a byte of a file that is not UTF-8.
+inline constexpr std::string_view kReplacement = "\uFFFD";
+
 // The text on one line with no control characters or changes of direction, cut at a character boundary to at most
 // `limit` bytes.
 std::string printable(std::string_view text, std::size_t limit = 80);
+
+// The same, but it is the middle that goes.
+std::string abridged(std::string_view text, std::size_t limit);
 
 // printable(text) in double quotes, for naming a user's text in a message.
 std::string inQuotes(std::string_view text);
@@ -42,6 +48,7 @@ std::string counted(std::size_t count, std::string_view noun);
 // The whole text as a decimal integer.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 
+std::size_t editDistance(std::string_view from, std::string_view to);
 // The candidate with the fewest edits from `word`.
 std::string nearest(std::string_view word, const std::vector<std::string_view>& candidates);
 

@@ -124,7 +124,8 @@ std::vector<std::shared_ptr<const YamlNode>> parseYaml(const Source& source, std
   limitBrackets(source.text, builder);
   Events events(builder, source, secretsFrom);
   // Without a marker after it, yaml-cpp lets a quote that is never closed swallow the rest of the file.
-  std::istringstream stream(source.text + (source.text.ends_with('\n') ? "---\n" : "\n---\n"));
+  std::istringstream stream(YamlBuilder::withSeparatorsSpaced(source.text) +
+                            (source.text.ends_with('\n') ? "---\n" : "\n---\n"));
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(events)) {

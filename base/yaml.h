@@ -34,6 +34,7 @@ struct YamlNode {
   double real = 0;
   std::vector<std::shared_ptr<const YamlNode>> items{};
   std::vector<Entry> entries{};
+  bool mergesLate = false;  // A merge key comes after a key that it also brings, which parseYaml reads unlike kubectl.
 };
 
 struct YamlPart {
@@ -43,13 +44,14 @@ struct YamlPart {
 };
 using YamlVisitor = std::function<void(const YamlPart&)>;
 
-// The documents that are not empty, by yaml-cpp, which takes more of what people write by hand, such as a comment in
-// Latin-1. Throws InputError with the source's name and the line.
+// The documents that are not empty, by yaml-cpp, which takes more of what people write by hand. It refuses a duplicate
+// key, and a map's own key wins over a merged one. Throws InputError with the source's name and the line.
 std::vector<std::shared_ptr<const YamlNode>> parseYaml(const Source& source, std::size_t secretsFrom);
 
-// The same by libyaml, from which kubectl's parser descends, for input of any size. Each item of an outermost list, or
+// The same by libyaml, from which kubectl's parser descends, for input of any size. As there, the last to give a key
+// its value wins, whether the map itself or a merge. Each item of an outermost list, or
 // of an outermost map's `items`, is visited as soon as it is read, and is then missing from that list. `read` returns
-// the next piece of UTF-8, or "" at the end.
+// the next piece of a TextStream, or "" at the end.
 void streamYaml(const std::string& name, const std::function<std::string()>& read, const YamlVisitor& visit);
 
 // The offset from which the text of manifests may be a Secret's data, or npos.

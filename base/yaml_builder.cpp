@@ -1,5 +1,6 @@
 #include "base/yaml_builder.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -67,6 +68,14 @@ void YamlBuilder::limit(const Size& size, int line, std::string_view what) const
   if (size.bytes > kMaxAliasedMiB << 20U) {
     fail(line, fmt::format("{} more than {} MiB", what, kMaxAliasedMiB));
   }
+}
+
+std::string YamlBuilder::withSeparatorsSpaced(std::string lines) {
+  if (lines.find("---#") != std::string::npos) {
+    boost::replace_all(lines.insert(0, "\n"), "\n---#", "\n--- #");
+    lines.erase(0, 1);
+  }
+  return lines;
 }
 
 void YamlBuilder::startDocument() {
@@ -138,21 +147,42 @@ void YamlBuilder::finishMap(Collection& map) const {
   if (map.merged.empty() && entries.size() <= kFewKeys && !hasRepeatedKey(entries)) {
     return;
   }
-  std::set<std::string_view> keys;
-  for (const YamlNode::Entry& entry : entries) {
-    if (!keys.insert(entry.key).second) {
+  const bool lastWins = items_ == Items::visited;
+  std::vector<YamlNode::Entry> all;
+  std::map<std::string, std::pair<std::size_t, bool>> places;  // And whether the map itself has given the value.
+  const auto put = [&](const YamlNode::Entry& entry, bool isOwn) {
+    const auto [place, isNew] = places.try_emplace(entry.key, all.size(), isOwn);
+    auto& [position, wasOwn] = place->second;
+    if (isNew) {
+      all.push_back(entry);
+    } else if (wasOwn && isOwn && !lastWins) {
       fail(entry.line, "duplicate key " + inQuotes(entry.key));
+    } else if (isOwn || lastWins) {
+      all[position] = entry;
+      wasOwn = isOwn;
+    } else {
+      map.node->mergesLate = map.node->mergesLate || wasOwn;
+    }
+  };
+  auto merge = map.merged.begin();
+  for (std::size_t index = 0; index <= entries.size(); ++index) {
+    for (; merge != map.merged.end() && merge->first == index; ++merge) {
+      const YamlNode& value = *merge->second;
+      // Within one list, the first counts.
+      auto sources = value.type == Value::Type::list ? value.items : std::vector{merge->second};
+      std::reverse(sources.begin(), lastWins ? sources.end() : sources.begin());
+      for (const auto& source : sources) {
+        if (source->type != Value::Type::map) {
+          fail(source->line, "a merge key (<<) takes a map or a list of maps");
+        }
+        std::ranges::for_each(source->entries, [&](const YamlNode::Entry& entry) { put(entry, false); });
+      }
+    }
+    if (index < entries.size()) {
+      put(entries[index], true);
     }
   }
-  std::vector<YamlNode::Entry> inherited;
-  for (const auto& source : map.merged) {
-    if (source->type != Value::Type::map) {
-      fail(source->line, "a merge key (<<) takes a map or a list of maps");
-    }
-    std::ranges::copy_if(source->entries, std::back_inserter(inherited),
-                         [&](const YamlNode::Entry& entry) { return keys.insert(entry.key).second; });
-  }
-  entries.insert(entries.begin(), inherited.begin(), inherited.end());
+  entries = std::move(all);
 }
 
 void YamlBuilder::add(Subtree subtree, const std::string& anchor) {
@@ -176,8 +206,7 @@ void YamlBuilder::add(Subtree subtree, const std::string& anchor) {
     }
     parent.key = {node.text, node.line, false};
   } else if (key->merges) {
-    std::ranges::copy(node.type == Value::Type::list ? node.items : std::vector{subtree.node},
-                      std::back_inserter(parent.merged));
+    parent.merged.emplace_back(parent.node->entries.size(), std::move(subtree.node));
   } else {
     parent.node->entries.reserve(4);
     parent.node->entries.push_back({std::move(key->text), key->line, std::move(subtree.node)});

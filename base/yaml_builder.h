@@ -17,6 +17,9 @@ class YamlBuilder {
   YamlBuilder(std::string name, YamlVisitor visit, Items items)
       : name_(std::move(name)), visit_(std::move(visit)), items_(items) {}
 
+  // kubectl splits a file into documents before it parses any, and so takes `---#comment`.
+  static std::string withSeparatorsSpaced(std::string lines);
+
   void startDocument();
   // The tag is "?" for a plain scalar that has none, and "!" for any other. An empty anchor is none.
   void scalar(int line, std::string text, std::string_view tag, const std::string& anchor);
@@ -59,7 +62,7 @@ class YamlBuilder {
     Size size{1};
     std::size_t depth = 1;
     std::optional<Key> key{};
-    std::vector<std::shared_ptr<const YamlNode>> merged{};
+    std::vector<std::pair<std::size_t, std::shared_ptr<const YamlNode>>> merged{};  // Each after this many entries.
   };
 
   bool awaitsKey() const { return !open_.empty() && open_.back().node->type == Value::Type::map && !open_.back().key; }

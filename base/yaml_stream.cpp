@@ -53,9 +53,6 @@ class YamlInput {
     std::string cause(problem);
     if (parser.error == YAML_READER_ERROR) {
       line = firstLine_ + linesIn(parser.problem_offset - std::min(dropped_, parser.problem_offset));
-      if (!problem.starts_with("control")) {
-        builder.fail(line, "the text is neither UTF-8 nor UTF-16");
-      }
     } else if (const int began = static_cast<int>(parser.context_mark.line) + 1;
                problem == "could not find expected ':'") {
       line = began;
@@ -75,7 +72,7 @@ class YamlInput {
   }
 
   bool readPiece() {
-    std::string piece = read_();
+    std::string piece = YamlBuilder::withSeparatorsSpaced(read_());
     const bool isLast = piece.empty();
     piece.insert(0, std::exchange(backslash_, ""));
     const std::size_t kept = window_.size() - lastPiece_;

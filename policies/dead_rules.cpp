@@ -19,6 +19,7 @@ class Inspection {
   void inspect(const Policy& policy, const PolicyRule& rule) {
     const Field match = rule.source["match"];
     inspectKindsUnder(rule.source);
+    inspectWriting(rule.source);
     const std::vector<Field> kinds = match["kinds"].items();
     for (std::size_t index = 0; index < kinds.size(); ++index) {
       inspectMatchedKind(policy, rule, rule.match.kinds[index], kinds[index]);
@@ -38,6 +39,7 @@ class Inspection {
   void inspect(const Exception& exception) {
     const Field match = exception.spec["match"];
     inspectKindsUnder(match);
+    inspectWriting(match);
     std::ranges::for_each(match["namespaces"].items(), [this](const Field& item) { inspectNamespace(item); });
     for (const Field& rule : exception.spec["rules"].items()) {
       const auto isNamed = [&](const BoundRule& bound) { return bound.policy->name == rule.text(); };
@@ -61,6 +63,20 @@ class Inspection {
  private:
   const Scope& scope() const { return rulebook_.settings().scope; }
   const KindAnswer& served(const GroupKind& kind) { return evidence_.kind({kind.group, "", kind.kind}); }
+
+  void inspectWriting(const Field& field) {
+    if (field.node().mergesLate) {
+      warn(field, "kubectl and Helm would let this merge key (<<) override the keys before it; put it first");
+    }
+    if (field.node().text.find(kReplacement) != std::string::npos) {
+      warn(field, "is not UTF-8, and so equals nothing; save the file as UTF-8");
+    }
+    if (field.isMap()) {
+      std::ranges::for_each(field.entries(), [this](const auto& entry) { inspectWriting(entry.second); });
+    } else if (field.node().type == Value::Type::list) {
+      std::ranges::for_each(field.items(), [this](const Field& item) { inspectWriting(item); });
+    }
+  }
 
   // Wherever a rule names a kind, it does so with these two keys.
   void inspectKindsUnder(const Field& field) {
@@ -125,7 +141,8 @@ class Inspection {
     if (!rule.match.namespaceSelector.canSelect()) {
       warn(rule.source["match"]["namespaceSelector"], "no labels can meet all of it");
     }
-    if ((!rule.clause->modeChanges.empty() || rule.clause->belonging) && !policy.isEnforced()) {
+    if ((rule.clause->need.on == Need::Write::pruning || !rule.clause->modeChanges.empty() || rule.clause->belonging) &&
+        !policy.isEnforced()) {
       warn(rule.source, "has no effect while its policy only audits");
     }
     for (const Clause::ModeChange& change : rule.clause->modeChanges) {
@@ -151,7 +168,8 @@ std::vector<std::string> findDeadRules(const Rulebook& rulebook, Lookup& kinds) 
     }
     if (findRule(policy.name) != nullptr) {
       inspection.warnings.push_back(
-          fmt::format("{}: this policy switches off the built-in rule {}, whose name it has; rename it",
+          fmt::format("{}: this policy has the name of the built-in rule {}. Both are in force, but no setting can "
+                      "name the rule until you rename the policy",
                       policy.location, policy.name));
     }
     if (policy.isRepairSuspended) {
@@ -161,6 +179,9 @@ std::vector<std::string> findDeadRules(const Rulebook& rulebook, Lookup& kinds) 
     for (const PolicyRule& rule : policy.rules) {
       inspection.inspect(policy, rule);
     }
+  }
+  for (const auto& [name, on, origin] : rulebook.settings().dangling) {
+    inspection.warnings.push_back(fmt::format("{}: has no effect, as {}", origin, rulebook.describeUnknown(name)));
   }
   for (const Exception& exception : rulebook.settings().exceptions) {
     inspection.inspect(exception);

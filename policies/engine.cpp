@@ -6,6 +6,7 @@
 #include <array>
 #include <utility>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "policies/policy_objects.h"
 #include "policies/protectors.h"
@@ -35,6 +36,7 @@ class Judgement {
     const Owners sent = write_.owners;
     std::vector<Finding> repairs = repair(Repairs::made);
     const Owners repaired = write_.owners;
+    const auto restoredLabel = write_.restoredLabel;
     const bool isReportedLater = reachesValidation();
     for (Finding& finding : repair(Repairs::observed)) {
       isReportedLater ? verdict_.remarks.push_back(finding.message) : repairs.push_back(std::move(finding));
@@ -42,6 +44,7 @@ class Judgement {
     checkBuiltIns(Phase::mutating);
     if (!verdict_.denied()) {
       verdict_.findings.insert(verdict_.findings.begin(), repairs.begin(), repairs.end());
+      verdict_.restoredLabel = restoredLabel;
       if (repaired != sent) {
         verdict_.repairedOwners = repaired;
       }
@@ -59,6 +62,14 @@ class Judgement {
       const bool isUnreported = reachesValidation();
       std::vector<Finding> repairs = repair(Repairs::observed);
       verdict_.findings = isUnreported ? std::move(repairs) : std::vector<Finding>();
+    }
+    if (write_.origin == Origin::storage && write_.subresource.empty()) {
+      // No cluster stores what that phase refuses, but a dump can hold anything.
+      checkBuiltIns(Phase::mutating);
+    }
+    if (const BuiltIn* const protection = rulebook_.builtIn(kProtected); protection != nullptr && scaleDoubt_) {
+      evidence_.raiseDoubt(scaleDoubt_);
+      report(*protection, {.rule = std::string(kProtected.name)}, {.atWorst = Severity::full});
     }
     if (meetsTrigger(write_, Trigger::deletion)) {
       search_ = std::make_unique<DeletionSearch>(
@@ -78,6 +89,23 @@ class Judgement {
   enum class Repairs { made, observed };
 
   bool reachesValidation() const { return !meetsTrigger(write_, Trigger::severalControllers); }
+
+  // Puts the StatefulSet, before and after, in place of the Scales.
+  Document readScaledSet() {
+    const auto set = write_.scalesStatefulSet()
+                         ? evidence_.findNamed(kStatefulSetKind, write_.ns, write_.name, true).object
+                         : nullptr;
+    scaleDoubt_ = evidence_.takeDoubt();
+    if (!set) {
+      return {};
+    }
+    Json both{{"before", jsonOf(set->content.root())}, {"after", jsonOf(set->content.root())}};
+    both["after"]["spec"]["replicas"] = write_.object["spec"]["replicas"].integer().value_or(0);
+    Document document = documentOf(both);
+    write_.oldObject = document.root()["before"];
+    write_.object = document.root()["after"];
+    return document;
+  }
 
   std::vector<BoundRule> findMatched() {
     std::vector<BoundRule> rules = rulebook_.rulesFor(write_.kind).selecting(write_.subject());
@@ -133,6 +161,10 @@ class Judgement {
                     [this](Value object) {
                       return !protectorsOf(rulebook_, storedObjectOf(write_, object), object, evidence_).empty();
                     },
+                    [this] {
+                      const BuiltIn* const label = rulebook_.builtIn(kProtected);
+                      return label != nullptr && modes_.settle(*label, Severity::full, evidence_).mode == Mode::deny;
+                    },
                     enforcing_.isExempt,
                     search_.get()};
     for (const BuiltIn& builtIn : rulebook_.builtIns()) {
@@ -145,10 +177,13 @@ class Judgement {
       input.mayDeny = decision.wouldDeny();
       evidence_.takeDoubt();
       if (const auto fault = rule.check(input); fault || evidence_.hasDoubt()) {
-        report(
-            builtIn,
-            {.rule = std::string(rule.name), .denial = rule.denial, .isNotice = rule.isNotice, .relents = rule.relents},
-            fault.value_or(Fault{.atWorst = Severity::full}));
+        report(builtIn,
+               {.rule = std::string(rule.name),
+                .denial = rule.denial,
+                .isNotice = rule.isNotice,
+                .foretells = rule.foretells,
+                .relents = rule.relents},
+               fault.value_or(Fault{.atWorst = Severity::full}));
       }
     }
   }
@@ -209,11 +244,11 @@ class Judgement {
     report(bound, {.rule = policy->name, .isNotice = policy->isNotice}, fault);
   }
 
-  // Changes the write's references, and returns a finding for each change.
+  // Changes the write, and returns a finding for each change.
   std::vector<Finding> repair(Repairs which) {
     std::vector<Finding> repairs;
     pass_ = which;
-    if ((which == Repairs::observed && !rulebook_.settings().observe) || !write_.canChangeOwners() ||
+    if ((which == Repairs::observed && !rulebook_.settings().observe) || !write_.canChangeLabels() ||
         write_.isTerminating() || versionOrder(write_) == VersionOrder::older) {
       return repairs;
     }
@@ -221,8 +256,9 @@ class Judgement {
     int round = 0;
     do {
       before = repairs.size();
-      stripDeadOwners(repairs);
-      mergeControllers(repairs);
+      for (const BuiltIn& builtIn : rulebook_.builtIns()) {
+        repairWith(builtIn, repairs);
+      }
       for (const BoundRule& entry : matched_) {
         repairWith(entry, repairs);
       }
@@ -234,46 +270,33 @@ class Judgement {
 
   void repairWith(const BoundRule& entry, std::vector<Finding>& repairs) {
     const Decision decision = modes_.decide(entry, entry.rule->severity);
-    const bool repairsIt = entry.policy->repair && entry.rule->clause->need.repairs && decision.mode != Mode::off;
+    const bool repairsIt = entry.policy->repair && entry.rule->clause->need.repairs && decision.mode != Mode::off &&
+                           write_.canChangeOwners();
     const auto breach = repairsIt ? entry.rule->clause->judge(*entry.rule, enforcing_) : std::nullopt;
     if (!breach || !breach->repair || !isInThisPass(entry.policy->name) ||
         modes_.settle(entry, entry.rule->severity, evidence_).mode < Mode::warn) {
       return;
     }
-    attempt({.rule = entry.policy->name, .isNotice = entry.policy->isNotice}, breach->problem, breach->repair(),
-            !breach->stored && decision.wouldDeny(), repairs);
-  }
-
-  void stripDeadOwners(std::vector<Finding>& repairs) {
-    const auto edit = rulebook_.stripsDeadOwners() && matchesAny(rulebook_.settings().restoreUsers, write_.user.name)
-                          ? dropDeadOwners(write_, evidence_)
-                          : std::nullopt;
-    if (edit && isInThisPass(kOwnerMissing.name)) {
-      attempt({.rule = std::string(kOwnerMissing.name)},
-              "a restored reference matches no object, so Kubernetes could delete this one",
-              planRepair(write_, *edit, evidence_), edit->drop.size() == write_.owners.size(), repairs);
-    }
-  }
-
-  void mergeControllers(std::vector<Finding>& repairs) {
-    const auto edit = rulebook_.mergesControllers() && meetsTrigger(write_, Trigger::severalControllers)
-                          ? dropRepeatedController(write_)
-                          : std::nullopt;
-    if (!edit || !isInThisPass(kOwnerDuplicate.name) ||
-        modes_.settle(*std::ranges::find(rulebook_.builtIns(), &kOwnerDuplicate, &BuiltIn::rule), Severity::full,
-                      evidence_)
-                .mode < Mode::warn) {
-      return;
-    }
-    Repair repair = planRepair(write_, *edit, evidence_);
-    attempt({.rule = std::string(kOwnerDuplicate.name)},
-            edit->drop.front().describe() + " is the controller twice, which Kubernetes refuses",
-            {repair.outcome, "kept only the reference that this write brings", std::move(repair.owners)}, true,
+    attempt(entry.policy->name,
+            {breach->problem, breach->repair(), !breach->stored && decision.wouldDeny(), entry.policy->isNotice},
             repairs);
   }
 
-  void attempt(Finding finding, const std::string& problem, Repair repair, bool isNeeded,
-               std::vector<Finding>& repairs) {
+  void repairWith(const BuiltIn& builtIn, std::vector<Finding>& repairs) {
+    const auto& own = builtIn.rule->repair;
+    if (!builtIn.repairs || !own || !meetsTrigger(write_, own->trigger) ||
+        (own->isForRestoreUsers && !matchesAny(rulebook_.settings().restoreUsers, write_.user.name))) {
+      return;
+    }
+    auto mending = own->plan(write_, evidence_);
+    if (mending && isInThisPass(builtIn.rule->name) &&
+        (own->isForRestoreUsers || modes_.settle(builtIn, Severity::full, evidence_).mode >= Mode::warn)) {
+      attempt(builtIn.rule->name, std::move(*mending), repairs);
+    }
+  }
+
+  void attempt(std::string_view name, Mending mending, std::vector<Finding>& repairs) {
+    auto& [problem, repair, isNeeded, isNotice] = mending;
     if (repair.outcome != Repair::Outcome::possible) {
       return;
     }
@@ -284,6 +307,8 @@ class Judgement {
       return;
     }
     write_.owners = std::move(repair.owners);
+    write_.restoredLabel = repair.restoredLabel ? repair.restoredLabel : write_.restoredLabel;
+    Finding finding{.rule = std::string(name), .isNotice = isNotice};
     finding.repaired = pass_ == Repairs::made;
     finding.message = fmt::format("ownerguard {}: {}; {}{}", finding.rule, problem,
                                   finding.repaired ? "" : "would have ", repair.explanation);
@@ -291,6 +316,9 @@ class Judgement {
   }
 
   Verdict finish() {
+    if (verdict_.denied()) {
+      std::erase_if(verdict_.findings, [](const Finding& one) { return one.foretells && one.mode != Mode::deny; });
+    }
     verdict_.lookups = evidence_.tally();
     return std::move(verdict_);
   }
@@ -298,6 +326,8 @@ class Judgement {
   const Rulebook& rulebook_;
   Write write_;
   Evidence evidence_;
+  std::optional<UnknownLookup> scaleDoubt_;
+  const Document scaledSet_ = readScaledSet();
   std::vector<std::pair<BoundRule, std::optional<UnknownLookup>>> undecided_;  // Their Namespace could not be read.
   const std::vector<BoundRule> matched_ = findMatched();  // Those of policies that only audit come last.
   const Modes modes_{rulebook_.settings(), write_, matched_};

@@ -11,7 +11,9 @@ namespace ownerguard {
 
 struct Verdict {
   std::vector<Finding> findings{};
-  std::optional<Owners> repairedOwners{};  // Only from the mutating phase, and never beside a denial.
+  // These two come only from the mutating phase, and never beside a denial.
+  std::optional<Owners> repairedOwners{};
+  std::optional<std::string> restoredLabel{};  // The value that the protect label gets back.
   LookupTally lookups{};
   std::vector<std::string> remarks{};  // Warnings for the writer that are no findings.
 

@@ -52,7 +52,8 @@ Decision Modes::decide(const BoundRule& bound, Severity severity) const {
 }
 
 Decision Modes::settle(const BuiltIn& builtIn, Severity severity, Evidence& evidence) const {
-  return enforced(excepted(decide(builtIn, severity), builtIn.rule->name, evidence), evidence);
+  const Decision decision = decide(builtIn, severity);
+  return enforced(builtIn.sharesName ? decision : excepted(decision, builtIn.rule->name, evidence), evidence);
 }
 
 Decision Modes::settle(const BoundRule& bound, Severity severity, Evidence& evidence) const {

@@ -11,7 +11,9 @@ namespace ownerguard {
 struct BuiltIn {
   const Rule* rule;
   Mode mode;
-  bool isChosen = false;  // The settings name its mode.
+  bool isChosen = false;    // The settings name its mode.
+  bool repairs = false;     // It has a repair, which is on.
+  bool sharesName = false;  // With a policy. Modes, repairs and exceptions that give the name mean the policy.
 };
 
 struct Decision {

@@ -15,10 +15,6 @@ PolicySet readObject(Value object) {
   const Field document = Field::of(object, locationOf(object));
   PolicySet set;
   set.read(document);
-  // A file may, as it can be older than the rule. It then switches the rule off.
-  if (!set.policies.empty() && findRule(set.policies.front().name) != nullptr) {
-    document["metadata"]["name"].fail(inQuotes(set.policies.front().name) + " is the name of a built-in rule");
-  }
   return set;
 }
 
@@ -44,7 +40,12 @@ std::string locationOf(Value object) {
 std::string mistakeIn(const Write& write) try {
   // One that got in anyway can still be labelled, lose its finalizers and be deleted.
   if (write.operation != Operation::remove && changesDefinition(write)) {
-    readObject(write.object);
+    const PolicySet set = readObject(write.object);
+    // One that is stored already may be older than the rule.
+    if (write.operation == Operation::create && !set.policies.empty() && findRule(write.name) != nullptr) {
+      return fmt::format("{}: metadata.name: {} is the name of a built-in rule", locationOf(write.object),
+                         inQuotes(write.name));
+    }
   }
   return "";
 } catch (const InputError& error) {

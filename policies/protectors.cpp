@@ -19,19 +19,21 @@ std::vector<Protector> protectorsOf(const Rulebook& rulebook, const StoredObject
     return protectors;
   }
   const auto holds = [&](const Decision& decision) {
-    return (decision.mode == Mode::deny ||
-            (decision.isObserved && settings.enforcedIn.holds(kind, object.ns, content, evidence))) &&
-           settings.scope.hasResource(kind.group, evidence.kind(kindOf(object.self)).plural);
+    return decision.mode == Mode::deny ||
+           (decision.isObserved && settings.enforcedIn.holds(kind, object.ns, content, evidence));
   };
-  const auto builtIn = std::ranges::find(rulebook.builtIns(), &kProtected, &BuiltIn::rule);
-  if (builtIn != rulebook.builtIns().end() && builtIn->mode == Mode::deny &&
-      isProtectedByLabel(object, content, evidence)) {
+  const BuiltIn* const builtIn = rulebook.builtIn(kProtected);
+  if (builtIn != nullptr && builtIn->mode == Mode::deny && isProtectedByLabel(object, content, evidence)) {
     protectors.push_back({std::string(kProtected.name), holds(Modes::decide(settings, *builtIn))});
   }
   for (const BoundRule& bound : rulebook.protectRules()) {
     if (isProtecting(bound) && protects(*bound.rule, object, content, {}, evidence)) {
       protectors.push_back({bound.policy->name, fitsBackstop(*bound.rule) && holds(Modes::decide(settings, bound))});
     }
+  }
+  // Its own DELETE is never sent.
+  if (!protectors.empty() && !settings.scope.hasResource(kind.group, evidence.kind(kindOf(object.self)).plural)) {
+    protectors.clear();
   }
   return protectors;
 }

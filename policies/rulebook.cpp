@@ -11,10 +11,11 @@ namespace ownerguard {
 Rulebook::Rulebook(Settings settings, std::vector<Policy> policies)
     : settings_(std::move(settings)), policies_(std::move(policies)) {
   for (const Rule* const rule : builtInRules()) {
-    // A policy that had the name first keeps it.
-    if (std::ranges::count(policies_, rule->name, &Policy::name) == 0) {
-      builtIns_.push_back({rule, rule->defaultMode});
-    }
+    builtIns_.push_back(
+        {.rule = rule,
+         .mode = rule->defaultMode,
+         .repairs = rule->repair && !(rule->repair->isForRestoreUsers && settings_.restoreUsers.empty()),
+         .sharesName = std::ranges::count(policies_, rule->name, &Policy::name) > 0});
   }
   applyModes();
   applyRepairs();
@@ -25,8 +26,6 @@ Rulebook::Rulebook(Settings settings, std::vector<Policy> policies)
 
   std::erase_if(builtIns_, [](const BuiltIn& builtIn) { return builtIn.mode == Mode::off; });
   std::erase_if(policies_, [](const Policy& policy) { return policy.mode == Mode::off; });
-  stripsDeadOwners_ = stripsDeadOwners_ && isOn(kOwnerMissing);
-  mergesControllers_ = mergesControllers_ && isOn(kOwnerDuplicate);
   indexRules();
 }
 
@@ -38,6 +37,9 @@ void Rulebook::indexRules() {
         if (policy.isEnforced()) {
           ties_.add(rule.match, *belonging);
         }
+        continue;
+      }
+      if (rule.clause->need.on == Need::Write::pruning) {
         continue;
       }
       rules.push_back({&policy, &rule});
@@ -69,7 +71,15 @@ const RuleIndex& Rulebook::rulesFor(const GroupKind& kind) const {
   return found == byKind_.end() ? kNone : found->second;
 }
 
-bool Rulebook::isOn(const Rule& rule) const { return std::ranges::count(builtIns_, &rule, &BuiltIn::rule) > 0; }
+const BuiltIn* Rulebook::builtIn(const Rule& rule) const {
+  const auto found = std::ranges::find(builtIns_, &rule, &BuiltIn::rule);
+  return found == builtIns_.end() ? nullptr : &*found;
+}
+
+BuiltIn* Rulebook::builtInNamed(const std::string& name) {
+  const auto found = std::ranges::find(builtIns_, findRule(name), &BuiltIn::rule);
+  return found == builtIns_.end() || found->sharesName ? nullptr : &*found;
+}
 
 std::vector<const PolicyRule*> Rulebook::rulesNeeding(Need::Write write) const {
   std::vector<const PolicyRule*> rules;
@@ -85,41 +95,32 @@ std::vector<const PolicyRule*> Rulebook::rulesNeeding(Need::Write write) const {
 
 void Rulebook::applyModes() {
   for (const auto& [name, mode, origin] : settings_.modes) {
-    const auto builtIn = std::ranges::find(builtIns_, findRule(name), &BuiltIn::rule);
-    if (builtIn == builtIns_.end()) {
-      policyNamed(name, origin).mode = mode;
+    if (BuiltIn* const builtIn = builtInNamed(name)) {
+      builtIn->mode = mode;
+      builtIn->isChosen = true;
     } else {
-      *builtIn = {builtIn->rule, mode, true};
+      policyNamed(name, origin).mode = mode;
     }
   }
 }
 
 void Rulebook::applyRepairs() {
   for (const auto& [name, on, origin] : settings_.repairs) {
-    if (name == kOwnerMissing.name) {
-      if (on && settings_.restoreUsers.empty()) {
-        throw InputError(origin +
-                         ": this repair is for named users only; give --restore-user, or restoreUsers in the settings");
-      }
-      stripsDeadOwners_ = on;
-      continue;
-    }
-    if (name == kOwnerDuplicate.name) {
-      mergesControllers_ = on;
-      continue;
-    }
-    Policy* const policy =
-        std::ranges::count(builtIns_, findRule(name), &BuiltIn::rule) == 0 ? &policyNamed(name, origin) : nullptr;
-    if (on && (policy == nullptr || !policy->hasRepairableRule())) {
+    BuiltIn* const builtIn = builtInNamed(name);
+    const auto own = builtIn != nullptr ? builtIn->rule->repair : std::nullopt;
+    if (on && !(builtIn != nullptr ? own.has_value() : policyNamed(name, origin).hasRepairableRule())) {
       throw InputError(fmt::format("{}: {} has no repair", origin, name));
     }
-    if (policy != nullptr) {
-      policy->repair = on;
+    if (on && own && own->isForRestoreUsers && settings_.restoreUsers.empty()) {
+      throw InputError(origin +
+                       ": this repair is for named users only; give --restore-user, or restoreUsers in the settings");
     }
+    (builtIn != nullptr ? builtIn->repairs : policyNamed(name, origin).repair) = on;
   }
   // A repair would hide the bug that strict settings are there to find.
-  stripsDeadOwners_ = stripsDeadOwners_ && !settings_.strict;
-  mergesControllers_ = mergesControllers_ && !settings_.strict;
+  for (BuiltIn& builtIn : builtIns_) {
+    builtIn.repairs = builtIn.repairs && !settings_.strict;
+  }
   for (Policy& policy : policies_) {
     policy.isRepairSuspended = policy.repair && policy.mode == Mode::audit;
     policy.repair = policy.repair && !settings_.strict && !policy.isRepairSuspended;
@@ -131,9 +132,7 @@ void Rulebook::makeListings() {
     const Rule& rule = *builtIn.rule;
     listings_.push_back({std::string(rule.name), std::string(rule.description), "built in",
                          Modes::decide(settings_, builtIn).mode,
-                         &rule == &kOwnerMissing     ? std::optional(stripsDeadOwners_)
-                         : &rule == &kOwnerDuplicate ? std::optional(mergesControllers_)
-                                                     : std::nullopt});
+                         rule.repair ? std::optional(builtIn.repairs) : std::nullopt});
   }
   for (const Policy& policy : policies_) {
     Mode mode = Mode::off;
@@ -146,8 +145,9 @@ void Rulebook::makeListings() {
 }
 
 const Rulebook::Listing& Rulebook::listing(const std::string& name, const std::string& origin) const {
-  const auto found = std::ranges::find(listings_, name, &Listing::name);
-  if (found == listings_.end()) {
+  // The policies come last.
+  const auto found = std::ranges::find(listings_.rbegin(), listings_.rend(), name, &Listing::name);
+  if (found == listings_.rend()) {
     failOnName(name, origin);
   }
   return *found;

@@ -36,15 +36,13 @@ class Rulebook {
   const std::vector<Policy>& policies() const { return policies_; }
   const RuleIndex& rulesFor(const GroupKind& kind) const;
 
-  bool isOn(const Rule& rule) const;
+  // Null where it is off.
+  const BuiltIn* builtIn(const Rule& rule) const;
+  bool isOn(const Rule& rule) const { return builtIn(rule) != nullptr; }
   // Those of policies that only audit come last.
   const std::vector<BoundRule>& protectRules() const { return protectRules_; }
   std::vector<const PolicyRule*> rulesNeeding(Need::Write write) const;
 
-  // Whether restore users' dead references are stripped.
-  bool stripsDeadOwners() const { return stripsDeadOwners_; }
-  // Whether owner-duplicate repairs one UID that is the controller twice.
-  bool mergesControllers() const { return mergesControllers_; }
   const Ties& ties() const { return ties_; }
 
  private:
@@ -53,11 +51,11 @@ class Rulebook {
   void makeListings();
   void indexRules();
   [[noreturn]] void failOnName(const std::string& name, const std::string& origin) const;
+  // Null where there is none, or a policy has the name too.
+  BuiltIn* builtInNamed(const std::string& name);
   Policy& policyNamed(const std::string& name, const std::string& origin);
 
   Settings settings_;
-  bool stripsDeadOwners_ = !settings_.restoreUsers.empty();
-  bool mergesControllers_ = true;
   Ties ties_;
   std::vector<Listing> listings_;
   std::vector<BuiltIn> builtIns_;

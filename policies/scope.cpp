@@ -45,11 +45,12 @@ bool Scope::exempts(const GroupKind& kind, const std::string& ns, const std::str
 
 bool Scope::contains(const Write& write) const {
   static const Exemption kAlwaysExempt = Scope().allExemptWriters();
-  const bool exempt = exempts(write.kind, write.ns, write.name) || kAlwaysExempt.covers(write.user) ||
-                      exemptWriters.covers(write.user) ||
-                      (write.user.name == kSharedControllerUser && write.operation != Operation::create);
+  const bool exempt =
+      exempts(write.kind, write.ns, write.name) || kAlwaysExempt.covers(write.user) ||
+      exemptWriters.covers(write.user) ||
+      (write.user.name == kSharedControllerUser && write.operation != Operation::create && !write.scalesStatefulSet());
   return !exempt && hasResource(write.kind.group, write.resource) &&
-         (write.subresource.empty() || write.subresource == "status");
+         (write.subresource.empty() || write.subresource == "status" || write.scalesStatefulSet());
 }
 
 const std::vector<GroupKind>& exemptKinds() {
@@ -107,7 +108,7 @@ const std::vector<std::string>& kubernetesControllers() {
 }
 
 bool isTrustedByBuiltInRules(const Write& write) {
-  return (!write.isVolumeClaim() || write.operation == Operation::remove) &&
+  return (!write.isVolumeClaim() || write.operation == Operation::remove) && !write.scalesStatefulSet() &&
          std::ranges::count(kubernetesControllers(), write.user.name) > 0;
 }
 

@@ -37,14 +37,14 @@ struct Scope {
 const std::vector<GroupKind>& exemptKinds();
 
 // Every controller's user on a cluster without per-controller credentials. The garbage collector and the namespace
-// controller are among them, and create nothing, so only this user's creations are judged.
+// controller are among them, and neither create nor scale, so only those writes of this user are judged.
 inline constexpr std::string_view kSharedControllerUser = "system:kube-controller-manager";
 
 // The scheduler and Kubernetes' own controllers. Other service accounts in kube-system are anyone's operators.
 const std::vector<std::string>& kubernetesControllers();
 
-// Built-in rules trust Kubernetes' controllers, except when they write volumes: a StatefulSet copies references from
-// its templates.
+// Built-in rules trust Kubernetes' controllers, except when they write claims, as a StatefulSet copies references from
+// its templates; and when they scale, as an autoscaler knows nothing of what that deletes.
 bool isTrustedByBuiltInRules(const Write& write);
 
 }  // namespace ownerguard

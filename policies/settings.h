@@ -34,6 +34,7 @@ struct Settings {
   std::vector<Override<bool>> enforced{};   // In spite of `observe`.
   NamespaceSet enforcedIn{};                // Likewise.
   std::vector<Exception> exceptions{};      // Those that have not expired.
+  std::vector<Override<bool>> dangling{};   // Taken out of the lists above, as they name a policy that is not there.
   bool observe = false;
   bool strict = false;
   Scope scope{};

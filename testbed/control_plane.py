@@ -39,8 +39,15 @@ class ControlPlane:
     api: Api
     api_server: Process
 
-    def __init__(self, directory: Path, api_server_flags: Object | None = None, etcd: str = CURRENT_ETCD) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        api_server_flags: Object | None = None,
+        etcd: str = CURRENT_ETCD,
+        controller_flags: Object | None = None,
+    ) -> None:
         self.directory, self.api_server_flags, self.etcd = directory, api_server_flags or {}, etcd
+        self.controller_flags = controller_flags or {}
         self.port, self.etcd_port, self.peer_port = free_ports(3)
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca = directory / "apiserver.crt"
@@ -179,7 +186,7 @@ class ControlPlane:
             "kube-api-qps": 500,
             "kube-api-burst": 500,
         }
-        controllers = self._start(stack, str(OTHER_RELEASE / "kube-controller-manager"), flags)
+        controllers = self._start(stack, str(OTHER_RELEASE / "kube-controller-manager"), flags | self.controller_flags)
         orphan = new(CONFIG_MAP, "kube-system", "canary", [ref(new(CONFIG_MAP, "", "gone"))])
         self.api.create(orphan).require()
         controllers.wait_until(lambda: self.api.get(orphan).code == 404)

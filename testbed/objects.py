@@ -11,6 +11,9 @@ KEEPER = ("clickhouse-keeper.altinity.com/v1", "ClickHouseKeeperInstallation")
 CONFIGURATION = ("apps.kubeblocks.io/v1alpha1", "Configuration")
 COMPONENT_PARAMETER = ("parameters.kubeblocks.io/v1alpha1", "ComponentParameter")
 PARAMETER = ("parameters.kubeblocks.io/v1alpha1", "Parameter")
+KUBEBLOCKS_CLUSTER = ("apps.kubeblocks.io/v1", "Cluster")
+COMPONENT = ("apps.kubeblocks.io/v1", "Component")
+INSTANCE_SET = ("workloads.kubeblocks.io/v1", "InstanceSet")
 OPS_REQUEST = ("operations.kubeblocks.io/v1alpha1", "OpsRequest")
 PERCONA = ("ps.percona.com/v1", "PerconaServerMySQL")
 STORAGE_MODULE = ("storage.dell.com/v1", "ContainerStorageModule")
@@ -30,6 +33,7 @@ CONFIG_MAP = ("v1", "ConfigMap")
 SECRET = ("v1", "Secret")
 NAMESPACE = ("v1", "Namespace")
 CLAIM = ("v1", "PersistentVolumeClaim")
+VOLUME = ("v1", "PersistentVolume")
 CLUSTER_ROLE = ("rbac.authorization.k8s.io/v1", "ClusterRole")
 
 
@@ -91,7 +95,7 @@ def bind(claim: Object, reclaim_policy: str = "Delete") -> Object:
         "csi": {"driver": "example.com", "volumeHandle": "disk"},
         "claimRef": {"namespace": metadata["namespace"], "name": metadata["name"]},
     }
-    return new(("v1", "PersistentVolume"), "", claim["spec"]["volumeName"], spec=spec)
+    return new(VOLUME, "", claim["spec"]["volumeName"], spec=spec)
 
 
 def protect(value: str | None = "true") -> dict[str, str | None]:

@@ -1,6 +1,6 @@
-# Deny and patch nothing, and warn about what would have been. Set it to false to enforce.
-observe: true
-# What is enforced all the same.
+# Deny and patch nothing, and warn about what would have been.
+observe: false
+# What is enforced even while observing.
 enforce:
   # Rules and policies, everywhere. `protected` covers the label and all `protect` policies.
   rules: [protected]
@@ -93,7 +93,8 @@ certificates:
   clientCa: ""
 
 rbac:
-  # The API groups in which owners may be looked up. One in any other is unknown, and its write is allowed.
+  # The API groups in which owners may be looked up. One in any other is unknown, and its write is allowed. Claims,
+  # volumes, Namespaces, StatefulSets and CRDs can always be read, as protection needs them.
   listApiGroups: ["*"]
   # The owners that may be read by name, where listApiGroups has their group. A fresh read of any other is a list, which
   # waits about 100 ms on a current etcd: add the kinds that own your volumes. This list replaces the default one.
@@ -113,6 +114,9 @@ rbac:
     - ingresses.networking.k8s.io
     - gateways.gateway.networking.k8s.io
     - postgresqls.acid.zalan.do
+    - clusters.apps.kubeblocks.io
+    - components.apps.kubeblocks.io
+    - instancesets.workloads.kubeblocks.io
     - configurations.apps.kubeblocks.io
     - componentparameters.parameters.kubeblocks.io
     - parameters.parameters.kubeblocks.io
@@ -139,6 +143,7 @@ rbac:
     - clusterexternalsecrets.external-secrets.io
     - externalsecrets.external-secrets.io
     - mariadbs.k8s.mariadb.com
+    - maxscales.k8s.mariadb.com
     - kafkanodepools.kafka.strimzi.io
     - kafkas.kafka.strimzi.io
     - kafkausers.kafka.strimzi.io

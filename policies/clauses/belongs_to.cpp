@@ -4,30 +4,66 @@
 
 namespace ownerguard {
 
-// A label names the object that this one belongs to, whose operator may delete both. It judges no write: it tells the
+// The object that this one belongs to, whose operator may delete it or let it go. It judges no write: it tells the
 // model of deletion what no reference shows.
 class BelongsTo : public Clause {
  public:
   explicit BelongsTo(const ClauseSource& source) {
     const Field& field = source.field;
-    Belonging& read = belonging.emplace(Belonging{readGroupKind(field, {"label", "deletedWith"}),
-                                                  checkedLabelKey(field.required("label").text(), field["label"])});
-    if (const Field tests = field["deletedWith"]; tests.node().type == Value::Type::list) {
-      read.deletedWith = tests.each(Predicate::read);
-    } else if (tests.isMap()) {
-      tests.fail("expected true, false or a list of tests");
-    } else if (tests.isTrue()) {
-      read.deletedWith.emplace();
+    Belonging& read = belonging.emplace(
+        readGroupKind(field, {"label", "name", "namedAs", "deletedWith", "keptWith", "exceptWithCrd"}));
+    if (const std::string_view key = field.oneOf({"label", "name", "namedAs"}); key == "label") {
+      read.name = Template::parse(R"({metadata.labels[")" + checkedLabelKey(field[key].text(), field[key]) + R"("]})");
+    } else if (key == "name") {
+      read.name = readOwnersName(field[key], source.match);
+    } else {
+      read.namedAs = readDependentsNames(field[key], source.match, read.owner);
     }
+    read.deletedWith = readOwnerTests(field["deletedWith"]);
+    read.keptWith = readOwnerTests(field["keptWith"]);
+    read.exceptWithCrd = field["exceptWithCrd"].isTrue();
   }
 
   void inspect(const PolicyRule& rule, const Warn& warn) const override {
     if (!rule.match.users.empty() || rule.match.readsOld()) {
       warn(rule.source["match"], "never matches, as belongsTo is about no write, and knows no users or old values");
     }
-    if (belonging && belonging->deletedWith && std::ranges::any_of(*belonging->deletedWith, &Predicate::readsOld)) {
-      warn(rule.source["belongsTo"]["deletedWith"], "never holds, as the owner has no old values");
+    for (const char* const key : {"deletedWith", "keptWith"}) {
+      const Field field = rule.source["belongsTo"][key];
+      if (const auto tests = readOwnerTests(field); tests && std::ranges::any_of(*tests, &Predicate::readsOld)) {
+        warn(field, "never holds, as the owner has no old values");
+      }
     }
+  }
+
+ private:
+  static Belonging::Tests readOwnerTests(const Field& field) {
+    if (field.isMap()) {
+      field.fail("expected true, false or a list of tests");
+    }
+    return field.node().type == Value::Type::list ? field.each(Predicate::read)
+           : field.isTrue()                       ? Belonging::Tests(std::in_place)
+                                                  : std::nullopt;
+  }
+
+  static Template readOwnersName(const Field& field, const Match& match) {
+    Template name = match.readTemplate(field);
+    if (std::ranges::any_of(name.paths(), [](const Path& path) { return path.leadingKeys().front() != "metadata"; })) {
+      field.fail("may read only the object's metadata");
+    }
+    return name;
+  }
+
+  // The object itself is never read.
+  static std::vector<Template> readDependentsNames(const Field& field, const Match& match, const GroupKind& owner) {
+    if (!match.namespaces.empty() || !match.selector.requirements.empty() || !match.when.empty() ||
+        !match.namespaceSelector.requirements.empty()) {
+      field.fail("takes a match with kinds alone");
+    }
+    if (owner == kSecretKind) {
+      field.fail("would read Secrets");
+    }
+    return field.each([](const Field& name) { return name.parsed(Template::parse); });
   }
 };
 

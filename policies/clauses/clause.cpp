@@ -24,6 +24,7 @@ constexpr std::array kClauseTypes{
     ClauseType{"supersedes", Usable::forOwners, readClause<class Supersedes>},
     ClauseType{"allowHandover", Usable::forOwners, readClause<class AllowHandover>},
     ClauseType{"belongsTo", Usable::forOwners, readClause<class BelongsTo>},
+    ClauseType{"keptOnPrune", Usable::forOwners, readClause<class KeptOnPrune>},
     ClauseType{"guardDelete", Usable::forOwners, readClause<class GuardDelete>},
     ClauseType{"protect", Usable::forOwners, readClause<class Protect>},
     ClauseType{"require", Usable::forStatus, readClause<class Require>},

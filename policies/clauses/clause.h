@@ -17,8 +17,8 @@ class Clause;
 
 // The writes that a clause has to see. It is asked about no others, and registration sends no others.
 struct Need {
-  // `anyDeletion` is every DELETE, whether its own object matches or not.
-  enum class Write { none, ownersOrMatchChange, matchChanges, statusChanges, deletion, anyDeletion };
+  // `anyDeletion` is every write that deletes, whether its own object matches or not. No review is `pruning`.
+  enum class Write { none, ownersOrMatchChange, matchChanges, statusChanges, deletion, anyDeletion, pruning };
   struct Owner {
     std::optional<GroupKind> kind{};  // Any, where unset. These kinds may be `*`.
     bool isController = false;

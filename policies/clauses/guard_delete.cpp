@@ -37,7 +37,7 @@ class GuardDelete : public Clause {
   std::optional<Breach> judge(const PolicyRule&, const ClauseInput& input) const override {
     const Write& write = input.write;
     const StoredObject target = storedObjectOf(write, write.oldObject);
-    const Cascade cascade = write.requestedCascade().value_or(defaultCascade(target));
+    const Cascade cascade = cascadeOf(target, write.requestedCascade());
     // Orphaning spares the object's own dependents. It does not spare those of a CRD's custom resources.
     if (!ownedBy_ && cascade == Cascade::orphan) {
       return {};

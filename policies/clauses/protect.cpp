@@ -1,5 +1,5 @@
-// No DELETE destroys an object that matches. `exceptBy` lets an operator delete the object itself, as on a scale-down.
-// It does not cover a cascade, where the garbage collector acts in its own name.
+// No write destroys an object that matches. `exceptBy` lets an operator delete the object itself, or scale it away. It
+// does not cover a cascade, where the garbage collector acts in its own name.
 
 #include "policies/clauses/shared.h"
 #include "policies/model/documents.h"
@@ -17,8 +17,8 @@ class Protect : public Clause {
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     DeletionSearch& search = *input.search;
     const auto loss = findLoss(takenFor(rule.match, search), search, [&](const Taken& one, Value content) {
-      const bool isExcepted =
-          &one == &search.target() && protectsExceptBy && protectsExceptBy->covers(input.write.user);
+      const bool isExcepted = (&one == &search.target() || one.goesBy(Deletion::Via::scaling)) && protectsExceptBy &&
+                              protectsExceptBy->covers(input.write.user);
       return !isExcepted && !input.isExempt(one.object) &&
              protects(rule, one.object, content, input.write.user, input.evidence);
     });
@@ -42,6 +42,8 @@ class Protect : public Clause {
       }
     }
     TakenList taken = search.among(std::move(queries));
+    // A wildcard brings claims too, but not whole.
+    std::erase_if(taken, [](const Taken* one) { return one->object.self.is(kClaimKind); });
     if (match.hasKind(kClaimKind) || match.hasKind(kVolumeKind)) {
       const TakenList claims = search.claims(DeletionSearch::Summary::complete);
       std::ranges::copy(match.hasKind(kVolumeKind) ? withVolumes(claims, search) : claims, std::back_inserter(taken));

@@ -29,6 +29,10 @@ Cascade defaultCascade(const StoredObject& object) {
   return cascadeByFinalizers(object).value_or(orphans ? Cascade::orphan : Cascade::background);
 }
 
+Cascade cascadeOf(const StoredObject& object, std::optional<Cascade> requested) {
+  return requested && !object.self.is(kDefinitionKind) ? *requested : defaultCascade(object);
+}
+
 std::string definitionOf(const OwnerReference& self, Evidence& evidence) {
   const std::string plural = matchesAny(builtInGroups(), self.group()) ? "" : evidence.kind(kindOf(self)).plural;
   return plural.empty() ? "" : plural + '.' + std::string(self.group());
@@ -159,8 +163,8 @@ bool Deletion::isTiedToTarget(const Tie& tie, const std::string& ns) const {
 }
 
 ObjectQuery Deletion::queryFor(const Tie& tie, const std::string& ns) const {
-  const auto& [owner, label, tests] = *tie.rule;
-  const bool isTested = options_.freshness == Freshness::fresh && tests && !tests->empty();
+  const GroupKind& owner = tie.rule->owner;
+  const bool isTested = options_.freshness == Freshness::fresh && tie.rule->readsOwner();
   return {{owner.group, "", owner.kind}, ns, tie.name, "", options_.freshness, isTested};
 }
 
@@ -168,20 +172,46 @@ void Deletion::resolveTies(Id id, std::vector<Id>& unresolved) {
   Node& node = nodes_[id];
   for (const Tie& tie : node.ties) {
     if (isTiedToTarget(tie, node.ns)) {
-      if (tie.rule->deletesWith(options_.targetContent)) {
-        tieTo(kTarget, id, Via::itsOperator);
-      }
+      follow(*tie.rule, kTarget, options_.targetContent, id);
       continue;
     }
     const ObjectQuery query = queryFor(tie, node.ns);
     const ObjectAnswer answer = evidence_.find({query}).front();
     node.mayHaveOtherTaker = node.mayHaveOtherTaker || answer.presence == Presence::unknown;
     // An object in no namespace cannot name one that is in a namespace.
-    if (answer.object && (answer.object->ns.empty() || answer.object->ns == node.ns) &&
-        (!query.whole || tie.rule->deletesWith(answer.object->content.root()))) {
-      tieTo(intern(*answer.object, unresolved), id, Via::itsOperator);
+    if (answer.object && (answer.object->ns.empty() || answer.object->ns == node.ns)) {
+      const bool isUntested = tie.rule->readsOwner() && !query.whole;
+      follow(*tie.rule, intern(*answer.object, unresolved),
+             isUntested ? std::nullopt : std::optional(answer.object->content.root()), id);
     }
   }
+}
+
+// With no content to test, it assumes the worst.
+void Deletion::follow(const Belonging& rule, Id owner, std::optional<Value> ownerContent, Id id) {
+  Node& node = nodes_[id];
+  if (ownerContent ? rule.deletesWith(*ownerContent) : rule.deletedWith.has_value()) {
+    if (rule.exceptWithCrd && takesDefinitionOf(nodes_[owner].self)) {
+      node.isSpared = true;
+    } else {
+      tieTo(owner, id, Via::itsOperator);
+    }
+  } else if (ownerContent && rule.keepsWith(*ownerContent)) {
+    node.isSpared = true;
+    std::ranges::for_each(node.edges, [&](Edge& edge) { edge.isLetGo = edge.isLetGo || edge.owner == owner; });
+  }
+}
+
+bool Deletion::takesDefinitionOf(const OwnerReference& self) {
+  const Node& target = nodes_[kTarget];
+  const std::string name = target.ns.empty() && !target.self.is(kNamespaceKind) ? definitionOf(self, evidence_) : "";
+  if (name.empty() || (target.self.is(kDefinitionKind) && target.self.name == name)) {
+    return !name.empty();
+  }
+  // Apart, as here a fate may only get worse.
+  const auto definition = evidence_.findNamed(kDefinitionKind, "", name).object;
+  Deletion above(evidence_, {.self = target.self}, {.cascade = options_.cascade, .freshness = options_.freshness});
+  return definition && above.fateOf(above.add(*definition)) == Fate::deleted;
 }
 
 void Deletion::tieTo(Id taker, Id id, Via via) {
@@ -196,14 +226,15 @@ Fate Deletion::fateByOwners(const Node& node, std::optional<std::size_t>& cause)
   Fate atMost = Fate::deleted;
   Fate loss = Fate::survives;  // An owner that orphans takes its reference along, and so is no loss.
   for (std::size_t index = 0; index < node.edges.size(); ++index) {
-    const auto& [state, owner] = node.edges[index];
+    const auto& [state, owner, isLetGo] = node.edges[index];
     const Fate ifUnseen = state == OwnerState::unknown ? Fate::unknown : Fate::survives;
     const Fate fate = owner ? nodes_[*owner].fate : isDead(state) ? Fate::deleted : ifUnseen;
     if (fate < atMost) {
       atMost = fate;
       cause = index;
     }
-    if (!owner || nodes_[*owner].cascade != Cascade::orphan) {
+    if (!owner || nodes_[*owner].cascade == Cascade::foreground ||
+        (nodes_[*owner].cascade == Cascade::background && !isLetGo)) {
       loss = Fate::deleted;
     }
   }
@@ -248,7 +279,7 @@ Deletion::Outlook Deletion::outlookOf(Id id) const {
   }
   const std::optional<Id> owner = cause ? node.edges[*cause].owner : std::nullopt;
   if (!cause || (node.fate == Fate::survives && owner && nodes_[*owner].fate != Fate::survives)) {
-    return {node.fate, node.fate == Fate::deleted ? "" : "orphaned"};
+    return {node.fate, node.fate == Fate::deleted ? "" : node.isSpared ? "kept by its operator" : "orphaned"};
   }
   const std::string name = node.references[*cause].describe();
   if (node.fate == Fate::unknown) {

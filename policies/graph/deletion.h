@@ -18,6 +18,9 @@ enum class Fate { survives, unknown, deleted };
 // What a DELETE that names no propagation policy does: what the object's finalizers say, or else its kind's default.
 Cascade defaultCascade(const StoredObject& object);
 
+// The same, unless the DELETE names one. The API server ignores that for a CRD.
+Cascade cascadeOf(const StoredObject& object, std::optional<Cascade> requested);
+
 // The name of the CRD that defines the kind, or "".
 std::string definitionOf(const OwnerReference& self, Evidence& evidence);
 
@@ -58,8 +61,8 @@ class Deletion {
   Fate fateOf(Id id) const { return nodes_[id].fate; }
   Outlook outlookOf(Id id) const;
 
-  // How one object takes another with it. Orphaning cuts only the first.
-  enum class Via { reference, containment, itsOperator };
+  // How one object takes another with it. Orphaning cuts only the first. The last two are for indirect deletions.
+  enum class Via { reference, containment, itsOperator, scaling, binding };
   struct Link {
     OwnerReference self;
     std::string ns;
@@ -77,6 +80,7 @@ class Deletion {
   struct Edge {
     OwnerState state;
     std::optional<Id> owner;  // Set where it exists.
+    bool isLetGo = false;     // The owner's operator takes this reference away, if the collector leaves it the time.
   };
 
   struct Node {
@@ -87,6 +91,7 @@ class Deletion {
     std::vector<Tie> ties{};
     std::vector<std::pair<Id, Via>> takers{};  // Any one of them takes it, whatever its references.
     bool mayHaveOtherTaker = false;            // One could not be read.
+    bool isSpared = false;                     // By an operator.
     std::vector<Id> affected{};                // Its dependents and contents.
     bool isGoing = false;
     Cascade cascade = Cascade::background;
@@ -101,6 +106,8 @@ class Deletion {
   void findContainers(Id id);
   void tieTo(Id taker, Id id, Via via);
   void resolveTies(Id id, std::vector<Id>& unresolved);
+  void follow(const Belonging& rule, Id owner, std::optional<Value> ownerContent, Id id);
+  bool takesDefinitionOf(const OwnerReference& self);
   bool isTiedToTarget(const Tie& tie, const std::string& ns) const;
   ObjectQuery queryFor(const Tie& tie, const std::string& ns) const;
   std::optional<Id> knownOwner(const OwnerReference& reference, const std::string& ns) const;

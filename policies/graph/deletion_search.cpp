@@ -33,11 +33,12 @@ void append(TakenList& all, const TakenList& more) {
 
 DeletionSearch::DeletionSearch(const Write& write, Evidence& evidence, const Ties& ties,
                                std::vector<ListQuery> firstLists)
-    : evidence_(evidence),
+    : write_(write),
+      evidence_(evidence),
       ties_(ties),
       firstLists_(std::move(firstLists)),
       target_{storedObjectOf(write, write.oldObject), write.oldObject.json(), {}},
-      cascade_(write.requestedCascade().value_or(defaultCascade(target_.object))),
+      cascade_(cascadeOf(target_.object, write.requestedCascade())),
       rough_(evidence, target_.object, {cascade_, &ties, Freshness::cached, write.oldObject}),
       exact_(evidence, target_.object, {cascade_, &ties, Freshness::fresh, write.oldObject}) {
   target_.chain = exact_.chainTo(Deletion::kTarget);
@@ -82,8 +83,9 @@ std::vector<DeletionSearch::Listing*> DeletionSearch::list(const std::vector<Lis
     const bool mayBeContained =
         !isNamespaced() && (!wantsWhole[index] || !object.self.is(kClaimKind) || !unasked[index].ns.empty() ||
                             !unasked[index].selector.requirements.empty());
+    const GroupKind kind = object.self.groupKind();
     if (!object.terminating &&
-        (mayBeContained || !object.owners.empty() || ties_.concerns(object.self.groupKind(), content))) {
+        (mayBeContained || !object.owners.empty() || ties_.concerns(kind, content) || ties_.mayBeNamed(kind))) {
       Taken& one = unfilled[index]->below.emplace_back(Taken{object, wantsWhole[index] ? "" : content.json(), {}});
       ties_.attach(one.object, content, evidence_);
     }
@@ -121,16 +123,18 @@ std::vector<std::optional<Taken>> DeletionSearch::readWhole(
     });
     return objects;
   }
-  std::map<std::pair<std::string, std::string>, std::size_t> positions;
+  std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> positions;
   for (std::size_t index = 0; index < names.size(); ++index) {
-    positions[names[index]] = index;
+    positions[names[index]].push_back(index);
   }
   const std::string& ns = positions.begin()->first.first;
   isComplete =
       evidence_.list({{.kind = kind, .ns = ns == positions.rbegin()->first.first ? ns : "", .whole = true}},
                      [&](std::size_t, const StoredObject& object, Value content) {
                        if (const auto found = positions.find({object.ns, object.self.name}); found != positions.end()) {
-                         objects[found->second] = Taken{object, content.json(), {}};
+                         for (const std::size_t position : found->second) {
+                           objects[position] = Taken{object, content.json(), {}};
+                         }
                        }
                        return true;
                      });
@@ -159,7 +163,7 @@ TakenList DeletionSearch::confirm(const ListQuery& query, Listing& listing) {
     for (bool isComplete = true; const auto& [kind, ofKind] : names) {
       for (std::optional<Taken>& one : readWhole(kind, ofKind, isComplete)) {
         if (one && !one->object.terminating) {
-          one->object.ties = ties_.of(one->object, one->content().root(), evidence_);
+          one->object.ties = ties_.declaredBy(one->object, one->content().root(), evidence_);
           below.push_back(std::move(*one));
         }
       }
@@ -197,7 +201,7 @@ TakenList DeletionSearch::takenOf(const std::vector<ListQuery>& queries) {
 
 TakenList DeletionSearch::containers(const GroupKind& kind) {
   TakenList all(target_.object.self.is(kind) ? 1 : 0, &target_);
-  if (!isNamespaced()) {
+  if (!isNamespaced() && isDelete()) {
     // Both at once, as a CRD's instances may own Namespaces and a Namespace may own CRDs.
     for (const Taken* const taken :
          takenOf({everyOne(kDefinitionKind, "", true), everyOne(kNamespaceKind, "", false)})) {
@@ -215,7 +219,10 @@ TakenList DeletionSearch::among(std::vector<ListQuery> queries) {
            (query.kind.kind == "*" || query.kind.kind == own.kind) && query.ns.empty() &&
            query.selector.selects(content.root());
   };
-  TakenList all(std::ranges::any_of(queries, selectsTarget) ? 1 : 0, &target_);
+  TakenList all(std::ranges::any_of(queries, selectsTarget) && takesTarget() ? 1 : 0, &target_);
+  if (!isDelete()) {
+    return all;
+  }
   namespaces();
   std::erase_if(queries, [&](const ListQuery& query) {
     return isNamespaced() && query.kind.kind != "*" && evidence_.kind(query.kind).presence == Presence::present &&
@@ -241,8 +248,27 @@ bool DeletionSearch::isRuledOut(Summary summary) {
   });
 }
 
+TakenList DeletionSearch::givenUp() {
+  if (!givenUp_.taken) {
+    TakenList& claims = givenUp_.taken.emplace();
+    const auto earlier = evidence_.takeDoubt();
+    for (const auto& [claim, via, isSure] : claimsGivenUpBy(write_, evidence_)) {
+      std::vector<Deletion::Link> chain{target_.chain.front(), {claim.self, claim.ns, via}};
+      chain.resize(isSure ? chain.size() : 0);
+      claims.push_back(&taken_.emplace_back(Taken{claim, claim.content.root().json(), std::move(chain)}));
+    }
+    givenUp_.doubt = evidence_.takeDoubt();
+    evidence_.raiseDoubt(earlier);
+  }
+  evidence_.raiseDoubt(givenUp_.doubt);
+  return givenUp_.taken.value_or(TakenList());
+}
+
 TakenList DeletionSearch::claims(Summary summary) {
-  TakenList all(target_.object.self.is(kClaimKind) ? 1 : 0, &target_);
+  TakenList all = target_.object.self.is(kClaimKind) ? TakenList{&target_} : givenUp();
+  if (!isDelete()) {
+    return all;
+  }
   std::vector<ListQuery> contained;
   for (const Taken* const ns : namespaces()) {
     contained.push_back(everyOne(kClaimKind, ns->object.self.name, true));
@@ -272,13 +298,34 @@ TakenList DeletionSearch::claims(Summary summary) {
   return all;
 }
 
+DeletionSearch::Volume DeletionSearch::bindingOf(const Taken& claim, std::optional<Taken> stored, bool isComplete) {
+  if (!stored) {
+    return {isComplete ? Presence::absent : Presence::unknown};
+  }
+  const Document content = stored->content();
+  if (isAnotherClaims(content.root(), claim.object, claim.content().root())) {
+    return {Presence::present, true};
+  }
+  if (isRetained(claim.goesBy(Deletion::Via::binding) ? write_.subject() : content.root())) {
+    return {Presence::present};
+  }
+  stored->chain = claim.chain;
+  stored->chain.insert(stored->chain.end(), claim.isSure() ? 1 : 0,
+                       {stored->object.self, "", Deletion::Via::containment});
+  stored->object.content = {};
+  stored->claim = &claim;
+  return {Presence::present, false, &taken_.emplace_back(std::move(*stored))};
+}
+
 std::vector<DeletionSearch::Volume> DeletionSearch::volumesOf(const TakenList& claims) {
-  std::vector<std::string> names;
   std::vector<std::pair<std::string, std::string>> unread;
   TakenList holders;
   for (const Taken* const claim : claims) {
-    if (const std::string& name = names.emplace_back(volumeOf(claim->content().root()));
-        volumes_.try_emplace(name).second && !name.empty()) {
+    const auto [entry, isNew] = volumes_.try_emplace(claim);
+    const std::string name = isNew ? volumeOf(claim->content().root()) : "";
+    if (isNew && claim->goesBy(Deletion::Via::binding)) {
+      entry->second = bindingOf(*claim, target_, true);
+    } else if (!name.empty()) {
       unread.emplace_back("", name);
       holders.push_back(claim);
     }
@@ -286,24 +333,26 @@ std::vector<DeletionSearch::Volume> DeletionSearch::volumesOf(const TakenList& c
   bool isComplete = true;
   std::vector<std::optional<Taken>> read = readWhole({"", "v1", kVolumeKind.kind}, unread, isComplete);
   for (std::size_t index = 0; index < read.size(); ++index) {
-    Volume& volume = volumes_[unread[index].second];
-    std::optional<Taken>& found = read[index];
-    volume.presence = found ? Presence::present : isComplete ? Presence::absent : Presence::unknown;
-    if (found && reclaimPolicyOf(found->content().root()) != "Retain") {
-      found->chain = holders[index]->chain;
-      found->chain.insert(found->chain.end(), found->isSure() ? 1 : 0,
-                          {found->object.self, "", Deletion::Via::containment});
-      found->object.content = {};
-      volume.taken = &taken_.emplace_back(std::move(*found));
-    }
+    volumes_[holders[index]] = bindingOf(*holders[index], std::move(read[index]), isComplete);
   }
   std::vector<Volume> volumes;
-  for (const std::string& name : names) {
-    if (volumes.emplace_back(volumes_[name]).presence == Presence::unknown) {
-      evidence_.raiseDoubt(UnknownLookup{kVolumeKind.kind, name, ""});
+  for (const Taken* const claim : claims) {
+    if (volumes.emplace_back(volumes_[claim]).presence == Presence::unknown) {
+      evidence_.raiseDoubt(UnknownLookup{kVolumeKind.kind, volumeOf(claim->content().root()), ""});
     }
   }
   return volumes;
+}
+
+bool DeletionSearch::areSavedByOrphaning(const TakenList& taken) {
+  const Cascade cascade = cascadeOf(target_.object, Cascade::orphan);
+  Deletion orphaning(evidence_, target_.object, {cascade, &ties_, Freshness::fresh, write_.oldObject});
+  for (const TakenList& containers : {namespaces(), definitions()}) {
+    std::ranges::for_each(containers, [&](const Taken* container) { orphaning.add(container->object); });
+  }
+  return std::ranges::all_of(taken, [&](const Taken* one) {
+    return orphaning.fateOf(orphaning.add((one->claim != nullptr ? one->claim : one)->object)) == Fate::survives;
+  });
 }
 
 }  // namespace ownerguard

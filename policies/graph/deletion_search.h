@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "policies/graph/deletion.h"
+#include "policies/graph/indirect_deletion.h"
 
 namespace ownerguard {
 
@@ -16,13 +18,17 @@ struct Taken {
   std::vector<Deletion::Link> chain;  // From the target. Empty where a lookup left it open whether the object goes.
   Deletion::Id id = Deletion::kTarget;
 
+  const Taken* claim = nullptr;  // Of a volume that goes with it.
+
   bool isSure() const { return !chain.empty(); }
+  bool goesBy(Deletion::Via via) const { return std::ranges::count(chain, via, &Deletion::Link::via) > 0; }
   Document content() const { return Document::parse(json); }
 };
 using TakenList = std::vector<const Taken*>;
 
 // Finds what one DELETE takes among objects of a few kinds, by walking up from them. A first walk, on cached reads,
 // finds those that lie below the target at all, which for most DELETEs is none. Fresh reads then settle their fate.
+// An UPDATE that sets off a deletion takes only claims and volumes.
 //
 // No result holds an object that is being deleted already. A list that fails is a doubt of the evidence. Nothing is
 // asked twice, so all rules share one search.
@@ -31,13 +37,18 @@ class DeletionSearch {
   // What may tell, without a list, that the target has no claim below it.
   enum class Summary { any, complete, none };
 
-  // `firstLists` are sent together with the first list of claims.
+  // `firstLists` are sent together with the first list of claims. It refers to the write.
   DeletionSearch(const Write& write, Evidence& evidence, const Ties& ties, std::vector<ListQuery> firstLists);
 
   const Taken& target() const { return target_; }
   bool isNamespaced() const { return !target_.object.ns.empty(); }
 
-  // These four include the target.
+  bool isDelete() const { return write_.operation == Operation::remove; }
+  bool takesTarget() { return isDelete() || erasesVolume(write_, evidence_); }
+  // The claims that go with no DELETE above them. Whole.
+  TakenList givenUp();
+
+  // These four include the target, where it goes.
   // It fills in the queries' namespace, where they name none.
   TakenList among(std::vector<ListQuery> queries);
   // Whole.
@@ -48,10 +59,14 @@ class DeletionSearch {
 
   struct Volume {
     Presence presence = Presence::absent;
-    const Taken* taken = nullptr;  // Set where it is present, and not retained.
+    bool isAnothers = false;       // The claim only names it.
+    const Taken* taken = nullptr;  // Set where it is present, the claim's, and not retained.
   };
   // The volume of each of these claims.
   std::vector<Volume> volumesOf(const TakenList& claims);
+
+  // Whether all of these would stay, were the DELETE to orphan the target's dependents.
+  bool areSavedByOrphaning(const TakenList& taken);
 
   // Whether the deleter may be told the object's name. They may have no right to know what another namespace holds.
   bool mayName(const std::string& ns) const;
@@ -78,6 +93,9 @@ class DeletionSearch {
   TakenList containers(const GroupKind& kind);
   bool isRuledOut(Summary summary);
 
+  Volume bindingOf(const Taken& claim, std::optional<Taken> stored, bool isComplete);
+
+  const Write& write_;
   Evidence& evidence_;
   const Ties& ties_;
   std::vector<ListQuery> firstLists_;
@@ -87,7 +105,8 @@ class DeletionSearch {
   Deletion exact_;
   std::optional<UnknownLookup> ancestorDoubt_;
   std::map<std::string, Listing> listings_;
-  std::map<std::string, Volume> volumes_;
+  Listing givenUp_;
+  std::map<const Taken*, Volume> volumes_;  // By their claim.
   std::deque<Taken> taken_;
 };
 

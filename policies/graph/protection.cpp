@@ -16,8 +16,27 @@ std::string describe(const Deletion::Link& link, const DeletionSearch& search) {
   return search.mayName(link.ns) ? link.self.describe() : "a " + printable(link.self.kind);
 }
 
-Loss describe(const Taken& lost, std::size_t others, const DeletionSearch& search) {
+std::string howToKeep(const TakenList& lost, DeletionSearch& search) {
+  if (lost.front()->goesBy(Deletion::Via::scaling)) {
+    return "set persistentVolumeClaimRetentionPolicy.whenScaled to Retain";
+  }
+  if (search.areSavedByOrphaning(lost)) {
+    return "delete with --cascade=orphan";
+  }
+  return lost.front()->claim != nullptr ? "set its reclaim policy to Retain" : "";
+}
+
+Loss describe(const TakenList& all, DeletionSearch& search) {
+  const Taken& lost = *all.front();
   const std::string release = "label it " + kProtectLabel + "=false";
+  if (lost.goesBy(Deletion::Via::binding)) {
+    const char* const what = lost.claim != nullptr ? "volume" : "claim";
+    return {fmt::format("this takes the volume from its claim, and the {} is protected. Kubernetes would {}", what,
+                        search.isDelete() ? "remove the volume for good once the claim goes"
+                                          : "leave the claim Lost, and may erase the disk or offer it to others"),
+            fmt::format("{} let it go, label the {} {}=false",
+                        search.isDelete() ? "To" : "Leave spec.claimRef as it is stored; or to", what, kProtectLabel)};
+  }
   if (lost.chain.size() == 1) {
     return {fmt::format("this {} is protected, and Kubernetes would delete it", lost.object.self.kind),
             "To let it go, " + release};
@@ -30,18 +49,19 @@ Loss describe(const Taken& lost, std::size_t others, const DeletionSearch& searc
     links.erase(links.begin() + kLongestChain / 2, links.end() - kLongestChain / 2);
     links.insert(links.begin() + kLongestChain / 2, "...");
   }
-  const char* const keep = lost.chain[1].via == Deletion::Via::reference
-                               ? "To keep it, delete with --cascade=orphan; to"
-                           : lost.object.self.is(kVolumeKind) ? "To keep it, set its reclaim policy to Retain; to"
-                                                              : "To";
-  const bool isByOperator = std::ranges::count(lost.chain, Deletion::Via::itsOperator, &Deletion::Link::via) > 0;
-  return {
-      fmt::format("{} would delete a protected {} with it: {}{}", isByOperator ? "an operator" : "Kubernetes",
-                  lost.object.self.kind, join(links, " -> "), others == 0 ? "" : fmt::format(" (and {} more)", others)),
-      fmt::format("{} let it go, {}", keep, release)};
+  const std::string keep = howToKeep(all, search);
+  return {fmt::format("{} would delete a protected {} {}: {}{}",
+                      lost.goesBy(Deletion::Via::itsOperator) ? "an operator" : "Kubernetes", lost.object.self.kind,
+                      lost.goesBy(Deletion::Via::scaling) ? "on this scale-down" : "with it", join(links, " -> "),
+                      all.size() == 1 ? "" : fmt::format(" (and {} more)", all.size() - 1)),
+          (keep.empty() ? "To" : "To keep it, " + keep + "; to") + " let it go, " + release};
 }
 
 }  // namespace
+
+bool isBeyondAdmission(const GroupKind& kind) {
+  return kind.group == "admissionregistration.k8s.io" && kind.kind.find("AdmissionPolicy") != std::string::npos;
+}
 
 const std::vector<GroupKind>& kindsThatKeepTheLabel() {
   static const std::vector<GroupKind> kinds{kClaimKind, kVolumeKind, kSecretKind, kNamespaceKind, kDefinitionKind};
@@ -50,18 +70,19 @@ const std::vector<GroupKind>& kindsThatKeepTheLabel() {
 
 bool hasOwnProtection(const StoredObject& object, Value content) {
   const GroupKind kind = object.self.groupKind();
-  return protectLabelOf(content).isString() && !isReleased(content) && kind != GroupKind{"", "Endpoints"} &&
+  return asksForProtection(content) && kind != GroupKind{"", "Endpoints"} && !isBeyondAdmission(kind) &&
          (controllerOf(object.owners) == nullptr || !matchesAny(builtInGroups(), kind.group) ||
           std::ranges::count(kindsThatKeepTheLabel(), kind) > 0);
 }
 
 bool acceptsProtection(const StoredObject& object, Value content) {
-  return !isReleased(content) && !isScratchClaim(object);
+  return !isReleased(content) && !isScratchClaim(object) && !(object.self.is(kClaimKind) && awaitsVolume(content)) &&
+         !isBeyondAdmission(object.self.groupKind());
 }
 
 bool isProtectedByLabel(const StoredObject& object, Value content, Evidence& evidence) {
   return hasOwnProtection(object, content) || (object.self.is(kClaimKind) && acceptsProtection(object, content) &&
-                                               protectLabelOf(evidence.namespaceNamed(object.ns)).text() == "volumes");
+                                               protectsItsClaims(evidence.namespaceNamed(object.ns)));
 }
 
 bool isAwaitingDeletion(const StoredObject& object, Value content, const Ties& ties, Evidence& evidence) {
@@ -83,20 +104,19 @@ bool isAwaitingDeletion(const StoredObject& object, Value content, const Ties& t
 
 std::optional<Loss> findLoss(const TakenList& taken, DeletionSearch& search,
                              const std::function<bool(const Taken&, Value content)>& isProtected) {
-  const Taken* first = nullptr;
-  std::set<std::tuple<std::string, std::string, std::string>> lost;
+  TakenList lost;
+  std::set<std::tuple<std::string, std::string, std::string>> seen;
   for (const Taken* const one : taken) {
     if (!isProtected(*one, one->content().root())) {
       continue;
     }
-    if (one->isSure()) {
-      first = first == nullptr ? one : first;
-      lost.emplace(one->object.self.kind, one->object.ns, one->object.self.name);
-    } else {
+    if (!one->isSure()) {
       search.doubtFate();
+    } else if (seen.emplace(one->object.self.kind, one->object.ns, one->object.self.name).second) {
+      lost.push_back(one);
     }
   }
-  return first == nullptr ? std::nullopt : std::optional(describe(*first, lost.size() - 1, search));
+  return lost.empty() ? std::nullopt : std::optional(describe(lost, search));
 }
 
 TakenList withVolumes(TakenList claims, DeletionSearch& search) {

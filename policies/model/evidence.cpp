@@ -85,6 +85,21 @@ ObjectAnswer Evidence::findAny(const ListQuery& query, const ObjectTest& test) {
   return answer.object || isComplete ? answer : ObjectAnswer();
 }
 
+const std::vector<StoredObject>* Evidence::allOf(const GroupKind& kind, const std::string& ns) {
+  const auto [entry, isNew] = collections_.try_emplace({kind, ns});
+  std::vector<StoredObject> objects;
+  const auto keep = [&](std::size_t, const StoredObject& object, Value content) {
+    objects.emplace_back(object).content = Document::parse(content.json());
+    return true;
+  };
+  auto& all = entry->second;
+  if (isNew && list({{{kind.group, "", kind.kind}, ns, {}, Freshness::cached, true, true}}, keep)) {
+    all = std::move(objects);
+  }
+  doubt(all ? Presence::present : Presence::unknown, kind.kind, "");
+  return all ? &*all : nullptr;
+}
+
 void Evidence::prefetch(const std::vector<std::pair<OwnerReference, std::string>>& references, Freshness freshness) {
   std::vector<ObjectQuery> queries;
   for (const auto& [owner, ns] : references) {

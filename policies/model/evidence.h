@@ -60,6 +60,8 @@ class Evidence {
   bool list(const std::vector<ListQuery>& queries, const ListVisitor& visit);
   // One of the selected objects that passes the test.
   ObjectAnswer findAny(const ListQuery& query, const ObjectTest& test);
+  // Every object of the kind in a namespace, whole and from a cached list. Null where that list fails.
+  const std::vector<StoredObject>* allOf(const GroupKind& kind, const std::string& ns);
   Presence permissionToDelete(const Write& write);
 
   // The state that the reference's kind alone settles for a dependent in `ns`, if it does.
@@ -92,6 +94,7 @@ class Evidence {
   std::map<ObjectQuery, ObjectAnswer> objects_;
   std::set<std::pair<KindQuery, std::string>> unanswered_;
   std::map<std::string, Document> namespaces_;
+  std::map<std::pair<GroupKind, std::string>, std::optional<std::vector<StoredObject>>> collections_;
   std::optional<Presence> permission_;
   std::optional<UnknownLookup> doubt_;
   LookupTally tally_;

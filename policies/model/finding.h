@@ -40,6 +40,7 @@ struct Finding {
   Denial denial = Denial::forbidden;
   bool repaired = false;
   bool isNotice = false;    // It is about a write that may well be meant.
+  bool foretells = false;   // See Rule.
   bool relents = false;     // A re-read may not cure it, so a server must not refuse it for long.
   std::string exception{};  // The one that has lowered it.
 };

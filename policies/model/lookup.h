@@ -94,6 +94,7 @@ struct ListQuery {
   Selector selector{};
   Freshness freshness = Freshness::fresh;  // A cached list is as the API server's watch cache has it.
   bool whole = false;
+  bool ifKnown = false;  // Most clusters lack the kind, so it is not looked for again where it was not seen.
 };
 
 using ObjectTest = std::function<bool(const StoredObject&)>;

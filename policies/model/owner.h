@@ -28,6 +28,7 @@ inline const GroupKind kClaimKind{"", "PersistentVolumeClaim"};
 inline const GroupKind kPodKind{"", "Pod"};
 inline const GroupKind kVolumeKind{"", "PersistentVolume"};
 inline const GroupKind kSecretKind{"", "Secret"};
+inline const GroupKind kStatefulSetKind{"apps", "StatefulSet"};
 inline const GroupKind kDefinitionKind{"apiextensions.k8s.io", "CustomResourceDefinition"};
 
 inline GroupKind kindDefinedBy(Value definition) {

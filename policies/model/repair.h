@@ -23,6 +23,7 @@ struct Repair {
   Outcome outcome = Outcome::impossible;
   std::string explanation{};  // What the repair does, or what prevents it.
   Owners owners{};            // The result, where it is possible.
+  std::optional<std::string> restoredLabel{};
 };
 
 // The one place where references change. The result holds either no reference, or one to a freshly read owner that is

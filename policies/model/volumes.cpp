@@ -10,9 +10,17 @@
 namespace ownerguard {
 
 bool isScratchClaim(const StoredObject& object) {
-  return object.self.is(kClaimKind) && std::ranges::any_of(object.owners, [](const OwnerReference& owner) {
-           return owner.is(kPodKind) || owner.is(kClaimKind);
-         });
+  const Owners& owners = object.owners;
+  return object.self.is(kClaimKind) && owners.size() == 1 && (owners[0].is(kPodKind) || owners[0].is(kClaimKind));
+}
+
+bool isAnotherClaims(Value volume, const StoredObject& claim, Value claimContent) {
+  const auto differs = [&](const char* key, std::string_view own) {
+    const std::string_view named = volume["spec"]["claimRef"][key].text();
+    return !named.empty() && !own.empty() && named != own;
+  };
+  return differs("namespace", claim.ns) || differs("name", claim.self.name) ||
+         differs("uid", claimContent["metadata"]["uid"].text());
 }
 
 std::string reclaimPolicyOf(Value volume) {

@@ -7,12 +7,19 @@
 
 namespace ownerguard {
 
-// A claim that a Pod or another claim owns is scratch space, or was scaled away.
+// A claim whose only owner is a Pod or another claim is scratch space, or was scaled away.
 bool isScratchClaim(const StoredObject& object);
 // The name of a claim's volume. Empty for one that was never bound, and so holds no data.
 inline std::string volumeOf(Value claim) { return claim["spec"]["volumeName"].string(); }
 inline bool isBound(Value claim) { return !volumeOf(claim).empty() || claim["status"]["phase"].text() == "Bound"; }
+inline bool awaitsVolume(Value claim) {
+  return volumeOf(claim).empty() && claim["status"]["phase"].text() == "Pending";
+}
+// A claim can name any volume, as a copy of a bound one does. It is the volume that says whose it is. What a manifest
+// leaves out is taken to agree.
+bool isAnotherClaims(Value volume, const StoredObject& claim, Value claimContent);
 std::string reclaimPolicyOf(Value volume);
+inline bool isRetained(Value volume) { return reclaimPolicyOf(volume) == "Retain"; }
 // What a claim has or else asks for, in bytes.
 double sizeOf(Value claim);
 // Such as 1.5Gi.

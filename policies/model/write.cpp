@@ -31,6 +31,10 @@ bool Write::canChangeOwners() const {
   return subresource.empty() || (subresource == "status" && isBuiltIn(kind) && kind != GroupKind{"", "Pod"});
 }
 
+bool Write::canChangeLabels() const {
+  return operation != Operation::remove && (subresource.empty() || (subresource == "status" && isBuiltIn(kind)));
+}
+
 bool Write::mayWriteStatus() const {
   // Every built-in kind that stores a status has the subresource.
   return operation != Operation::remove &&

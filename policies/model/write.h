@@ -56,6 +56,8 @@ struct Write {
   Value oldObject{};  // Missing on CREATE.
   Owners owners{};    // The object's references, with the repairs made so far.
   Owners oldOwners{};
+  std::optional<std::string> restoredLabel{};  // The value of the protect label, where a repair has put it back.
+  bool isPrune = false;                        // A DELETE that nobody names: the object has left the manifests.
   Origin origin = Origin::review;
   bool holdsOnlyOwners = false;      // The rest of the object was not kept, as no policy is concerned with it.
   const Survey* survey = nullptr;    // Only in an audit.
@@ -68,8 +70,12 @@ struct Write {
   Owners addedOwners() const { return difference(owners, oldOwners); }
 
   bool isVolumeClaim() const;
+  // Its objects are then Scales, with nothing of the StatefulSet but its name and its replicas.
+  bool scalesStatefulSet() const { return subresource == "scale" && kind == kStatefulSetKind; }
   // Whether the API server would store references sent with this write.
   bool canChangeOwners() const;
+  // The same for labels.
+  bool canChangeLabels() const;
   // Whether the write may store a status. Through the main resource that takes a kind with no status subresource.
   bool mayWriteStatus() const;
   // Nothing can name the UID of an object that does not exist yet.

@@ -158,7 +158,37 @@ cases:
   - name: an operator resets the labels of a protected volume
     oldObject: {<<: *protected, metadata: {name: data, labels: {ownerguard.dev/protect: "true"}}}
     object: {<<: *protected, metadata: {name: data}}
+    expect: {findings: [{rule: protected, mode: repaired, message: put the label back}]}
+
+  - name: a protected volume is released
+    oldObject: {<<: *protected, metadata: {name: data, labels: {ownerguard.dev/protect: "true"}}}
+    object: {<<: *protected, metadata: {name: data, labels: {ownerguard.dev/protect: "false"}}}
     expect: {findings: [{rule: protection-ended, mode: warn}]}
+
+  - name: the label is put on what an operator controls
+    object:
+      apiVersion: v1
+      kind: ConfigMap
+      metadata: {name: settings, labels: {ownerguard.dev/protect: "true"}, ownerReferences: [*orders]}
+    expect: {findings: [{rule: protection-ineffective, mode: warn, message: Database "orders" controls it}]}
+
+  - name: a forced apply drops the condition of another manager
+    subresource: status
+    options: {fieldManager: database-operator}
+    oldObject:
+      <<: *database
+      metadata:
+        name: stock
+        managedFields: [{manager: backup-operator, fieldsV1: &list {"f:status": {"f:conditions": {}}}}]
+      status: {conditions: [*ready, {<<: *ready, type: BackedUp}]}
+    object:
+      <<: *database
+      metadata: {name: stock, managedFields: [{manager: database-operator, operation: Apply, fieldsV1: *list}]}
+      status: {conditions: [*ready]}
+    expect:
+      findings:
+        - {rule: status-condition-erased, mode: warn, message: drops "BackedUp"}
+        - {rule: status-field-erased, mode: audit}
 
   - name: an upgrade adds the same controller again, with other flags
     oldObject: {<<: *secret, metadata: {name: credentials, ownerReferences: [*orders]}}

@@ -1,5 +1,5 @@
-// Says what a DELETE is about to destroy: the data of claims that go with the object, a CRD's instances, or a claim
-// that is in use. Every reference may be valid, so Kubernetes says nothing.
+// Says what a write is about to destroy: the data of claims that go with the object, are scaled away or lose their
+// volume; a CRD's instances; or a claim that is in use. Every reference may be valid, so Kubernetes says nothing.
 
 #include <fmt/format.h>
 
@@ -24,7 +24,9 @@ Part lostClaims(const RuleInput& input) {
   DeletionSearch& search = *input.search;
   TakenList claims = search.claims(input.mayDeny ? DeletionSearch::Summary::none : DeletionSearch::Summary::any);
   std::erase_if(claims, [&](const Taken* claim) {
-    return claim == &search.target() || isScratchClaim(claim->object) || input.isExempt(claim->object);
+    // Whoever names a claim in a DELETE knows that it goes.
+    return (claim == &search.target() && !input.write.isPrune) || input.isExempt(claim->object) ||
+           (isScratchClaim(claim->object) && !claim->goesBy(Deletion::Via::binding));
   });
   const std::vector<DeletionSearch::Volume> volumes = search.volumesOf(claims);
   std::vector<std::string> names;
@@ -35,7 +37,7 @@ Part lostClaims(const RuleInput& input) {
   for (std::size_t index = 0; index < claims.size(); ++index) {
     const Taken& claim = *claims[index];
     const Document content = claim.content();
-    const auto& [presence, taken] = volumes[index];
+    const auto& [presence, isAnothers, taken] = volumes[index];
     // A volume that cannot be found is not known to be retained.
     if (presence == Presence::present
             ? taken == nullptr
@@ -47,8 +49,7 @@ Part lostClaims(const RuleInput& input) {
       continue;
     }
     ++count;
-    isByOperator =
-        isByOperator || std::ranges::count(claim.chain, Deletion::Via::itsOperator, &Deletion::Link::via) > 0;
+    isByOperator = isByOperator || claim.goesBy(Deletion::Via::itsOperator);
     bytes += sizeOf(content.root());
     isSure = isSure || presence != Presence::unknown;
     if (names.size() < 3 && search.mayName(claim.object.ns)) {
@@ -86,7 +87,8 @@ Part lostInstances(const RuleInput& input) {
 std::optional<Fault> checkMounts(const RuleInput& input) {
   const Write& write = input.write;
   std::vector<std::string> pods;
-  if (write.isVolumeClaim() && !isScratchClaim(input.search->target().object)) {
+  const Taken& claim = input.search->target();
+  if (write.isVolumeClaim() && !isScratchClaim(claim.object) && !awaitsVolume(write.oldObject)) {
     const ListQuery query{
         {"", "", kPodKind.kind}, write.ns, {}, input.mayDeny ? Freshness::fresh : Freshness::cached, true};
     input.evidence.list({query}, [&](std::size_t, const StoredObject& pod, Value content) {
@@ -101,8 +103,8 @@ std::optional<Fault> checkMounts(const RuleInput& input) {
     const ObjectAnswer owner = findOwner(tie, write.ns, input.evidence);
     return owner.presence == Presence::absent || (owner.object && owner.object->terminating);
   };
-  if (pods.empty() ||
-      std::ranges::any_of(input.ties.of(input.search->target().object, write.oldObject, input.evidence), isGoing)) {
+  if (pods.empty() || std::ranges::any_of(input.ties.of(claim.object, write.oldObject, input.evidence), isGoing) ||
+      input.search->volumesOf({&claim}).front().isAnothers) {
     return {};
   }
   return Fault{
@@ -111,19 +113,30 @@ std::optional<Fault> checkMounts(const RuleInput& input) {
                   describeSize(sizeOf(write.oldObject)), counted(pods.size(), "Pod"), firstFew(pods))};
 }
 
+std::string howItIsLost(const Write& write, bool isByOperator) {
+  if (write.kind == kVolumeKind) {
+    return write.operation == Operation::remove ? "Kubernetes will remove this volume for good, and it holds "
+                                                : "Kubernetes would take this volume from ";
+  }
+  return write.operation != Operation::remove ? "on this scale-down Kubernetes deletes "
+         : write.isVolumeClaim()              ? "the change deletes "
+         : isByOperator                       ? "with it an operator deletes "
+                                              : "with it Kubernetes deletes ";
+}
+
 std::optional<Fault> checkDeleteLosesData(const RuleInput& input) {
   std::optional<Fault> fault = checkMounts(input);
   if (!fault) {
     std::vector<std::string> texts;
     bool isSure = false;
-    std::string deleter = "Kubernetes";
+    bool isByOperator = false;
     for (const Part& part : {lostInstances(input), lostClaims(input)}) {
       texts.insert(texts.end(), part.text.empty() ? 0 : 1, part.text);
       isSure = isSure || (part.isSure && !part.text.empty());
-      deleter = part.isByOperator ? "an operator" : deleter;
+      isByOperator = isByOperator || part.isByOperator;
     }
     if (!texts.empty()) {
-      fault = Fault{"with it " + deleter + " deletes " + join(texts, " and "),
+      fault = Fault{howItIsLost(input.write, isByOperator) + join(texts, " and "),
                     isSure ? Severity::full : Severity::undeniable};
     }
   }
@@ -132,8 +145,11 @@ std::optional<Fault> checkDeleteLosesData(const RuleInput& input) {
   }
   if (fault) {
     fault->atWorst = Severity::full;
-    fault->message += input.mayDeny ? ". If that is meant, label this object " + kProtectLabel + "=false first"
-                                    : ". To have such a delete refused, label what matters " + kProtectLabel + "=true";
+    if (input.mayDeny) {
+      fault->message += ". If that is meant, label this object " + kProtectLabel + "=false first";
+    } else if (input.isLabelEnforced()) {
+      fault->message += ". To have that refused, label what matters " + kProtectLabel + "=true";
+    }
   }
   return fault;
 }
@@ -141,11 +157,12 @@ std::optional<Fault> checkDeleteLosesData(const RuleInput& input) {
 }  // namespace
 
 const Rule kDeleteLosesData{.name = "delete-loses-data",
-                            .description = "A DELETE takes no volume's data and no custom resources unannounced.",
+                            .description = "A write takes no volume's data and no custom resources unannounced.",
                             .defaultMode = Mode::warn,
                             .trigger = Trigger::deletion,
                             .check = checkDeleteLosesData,
                             .isNotice = true,
+                            .foretells = true,
                             .reservesName = false};
 
 }  // namespace ownerguard

@@ -35,9 +35,8 @@ std::optional<Fault> checkOwnerDuplicate(const RuleInput& input) {
   return {};
 }
 
-}  // namespace
-
-std::optional<Edit> dropRepeatedController(const Write& write) {
+// Where one UID is the controller twice, it keeps the reference that the write brings.
+std::optional<Mending> dropRepeatedController(const Write& write, Evidence& evidence) {
   Owners controllers = withoutIdentical(write.owners);
   std::erase_if(controllers, [](const OwnerReference& owner) { return !owner.isController(); });
   if (controllers.size() < 2 || countByUid(controllers).size() > 1) {
@@ -48,10 +47,18 @@ std::optional<Edit> dropRepeatedController(const Write& write) {
   });
   const OwnerReference kept = brought == controllers.rend() ? controllers.back() : *brought;
   std::erase(controllers, kept);
-  return Edit{controllers};
+  Repair repair = planRepair(write, {controllers}, evidence);
+  repair.explanation = "kept only the reference that this write brings";
+  return Mending{controllers.front().describe() + " is the controller twice, which Kubernetes refuses", repair};
 }
 
-const Rule kOwnerDuplicate{"owner-duplicate", "One UID appears once among the owners.", Mode::warn,
-                           Trigger::ownersChanged, checkOwnerDuplicate};
+}  // namespace
+
+const Rule kOwnerDuplicate{.name = "owner-duplicate",
+                           .description = "One UID appears once among the owners.",
+                           .defaultMode = Mode::warn,
+                           .trigger = Trigger::ownersChanged,
+                           .check = checkOwnerDuplicate,
+                           .repair = RuleRepair{Trigger::severalControllers, dropRepeatedController}};
 
 }  // namespace ownerguard

@@ -48,6 +48,15 @@ std::optional<Fault> checkOwnerMissing(const RuleInput& input) {
                collected ? Severity::full : Severity::mild, atWorst};
 }
 
+std::optional<Mending> stripDeadOwners(const Write& write, Evidence& evidence) {
+  const auto edit = dropDeadOwners(write, evidence);
+  if (!edit) {
+    return {};
+  }
+  return Mending{"a restored reference matches no object, so Kubernetes could delete this one",
+                 planRepair(write, *edit, evidence), edit->drop.size() == write.owners.size()};
+}
+
 }  // namespace
 
 std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence) {
@@ -62,7 +71,11 @@ std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence) {
   return edit.drop.empty() ? std::nullopt : std::optional(edit);
 }
 
-const Rule kOwnerMissing{"owner-missing", "A reference matches an object by namespace, kind, name and UID.", Mode::deny,
-                         Trigger::ownersChanged, checkOwnerMissing};
+const Rule kOwnerMissing{.name = "owner-missing",
+                         .description = "A reference matches an object by namespace, kind, name and UID.",
+                         .defaultMode = Mode::deny,
+                         .trigger = Trigger::ownersChanged,
+                         .check = checkOwnerMissing,
+                         .repair = RuleRepair{Trigger::ownersChanged, stripDeadOwners, true}};
 
 }  // namespace ownerguard

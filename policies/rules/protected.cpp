@@ -1,5 +1,10 @@
-// No DELETE destroys an object that a label protects: not its own, nor that of an owner at any depth, a Namespace or a
-// CRD. Kubernetes follows every reference without asking.
+// No write destroys an object that a label protects: not its own DELETE, nor that of an owner at any depth, a Namespace
+// or a CRD, nor a scale-down or a change to its volume. Kubernetes follows every reference without asking.
+//
+// Only `false` ends the protection, so the repair puts back a label that a write drops. Operators reset labels, and a
+// rollback returns to a manifest that never had it.
+
+#include <fmt/format.h>
 
 #include "policies/rules/rule.h"
 
@@ -13,7 +18,7 @@ ListQuery labelled(const GroupKind& kind, std::string ns = "", Freshness freshne
 // Listing every claim of the cluster is only worth it where one can be protected without a label of its own.
 bool mayProtectUnlabelledClaims(Evidence& evidence) {
   ListQuery namespaces = labelled(kNamespaceKind);
-  namespaces.selector = Selector::having(kProtectLabel, {"volumes"});
+  namespaces.selector.requirements.push_back({kProtectLabel, {"false", "true"}, true});
   bool found = false;
   const auto stopAtTheFirst = [&](std::size_t, const StoredObject&, Value) {
     found = true;
@@ -56,10 +61,26 @@ std::optional<Fault> checkProtected(const RuleInput& input) {
       return !input.isExempt(one.object) && isProtectedByLabel(one.object, content, input.evidence);
     });
   };
-  auto loss = lossAmong({&search.target()});
-  loss = loss ? loss : lossAmong(takenOfTheUsualKinds(search, input.evidence));
-  loss = loss || search.isNamespaced() ? loss : lossAmong(contents(search));
+  auto loss = search.isDelete() ? lossAmong({&search.target()}) : std::nullopt;
+  loss = loss ? loss : lossAmong(withVolumes(search.givenUp(), search));
+  if (!loss && !search.isDelete()) {
+    loss = lossAmong(search.among({labelled(kVolumeKind)}));
+  } else if (!loss) {
+    loss = lossAmong(takenOfTheUsualKinds(search, input.evidence));
+    loss = loss || search.isNamespaced() ? loss : lossAmong(contents(search));
+  }
   return loss ? std::optional(Fault{loss->problem + ". " + loss->advice}) : std::nullopt;
+}
+
+std::optional<Mending> putLabelBack(const Write& write, Evidence&) {
+  if (!hasOwnProtection(storedObjectOf(write, write.oldObject), write.oldObject)) {
+    return {};
+  }
+  return Mending{
+      .problem = fmt::format("this write drops the label {}, and only the value false ends protection", kProtectLabel),
+      .repair = {Repair::Outcome::possible, "put the label back", write.owners,
+                 protectLabelOf(write.oldObject).string()},
+      .isNotice = true};
 }
 
 }  // namespace
@@ -67,10 +88,11 @@ std::optional<Fault> checkProtected(const RuleInput& input) {
 std::vector<ListQuery> firstListsOfProtection() { return {labelled(kSecretKind)}; }
 
 const Rule kProtected{.name = "protected",
-                      .description = "No DELETE destroys an object that has the label ownerguard.dev/protect.",
+                      .description = "No write destroys an object that has the label ownerguard.dev/protect.",
                       .defaultMode = Mode::deny,
                       .trigger = Trigger::deletion,
                       .check = checkProtected,
-                      .reservesName = false};
+                      .reservesName = false,
+                      .repair = RuleRepair{Trigger::protectLabelDropped, putLabelBack}};
 
 }  // namespace ownerguard

@@ -1,5 +1,4 @@
-// Says when a write ends an object's protection. The writer may be an operator that resets labels, and a deletion that
-// was being held back then goes ahead.
+// Says when a write ends an object's protection, as a deletion that was being held back then goes ahead.
 
 #include <fmt/format.h>
 
@@ -10,11 +9,14 @@ namespace {
 
 std::optional<Fault> checkProtectionEnded(const RuleInput& input) {
   const Write& write = input.write;
+  if (!write.oldObject.isSet() || protectLabelOf(write.object) == protectLabelOf(write.oldObject)) {
+    return {};
+  }
   const bool was = input.isProtected(write.oldObject);
   const bool is = input.isProtected(write.object);
   if (write.isTerminating()) {
-    const bool comesLate = hasOwnProtection(storedObjectOf(write, write.object), write.object) &&
-                           (!protectLabelOf(write.oldObject).isSet() || isReleased(write.oldObject));
+    const bool comesLate =
+        hasOwnProtection(storedObjectOf(write, write.object), write.object) && !asksForProtection(write.oldObject);
     return comesLate ? std::optional(
                            Fault{fmt::format("the label comes too late: this {} is being deleted, and Kubernetes "
                                              "cannot take that back. Save its data now, or set the volume to Retain",
@@ -22,7 +24,7 @@ std::optional<Fault> checkProtectionEnded(const RuleInput& input) {
                                  Severity::undeniable})
                      : std::nullopt;
   }
-  if (write.kind == kNamespaceKind && protectLabelOf(write.oldObject).text() == "volumes" && was) {
+  if (write.kind == kNamespaceKind && protectsItsClaims(write.oldObject) && !protectsItsClaims(write.object) && was) {
     return Fault{
         fmt::format("the claims in this Namespace are no longer protected by its label, and Kubernetes deletes at once "
                     "any that it has been waiting for. To undo that, set {}=volumes",
@@ -47,6 +49,7 @@ const Rule kProtectionEnded{.name = "protection-ended",
                             .trigger = Trigger::protectLabelChanged,
                             .check = checkProtectionEnded,
                             .isNotice = true,
+                            .foretells = true,
                             .reservesName = false};
 
 }  // namespace ownerguard

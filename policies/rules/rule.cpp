@@ -34,9 +34,11 @@ const std::vector<const Rule*>& builtInRules() {
       &kStatusGenerationUnobserved,
       &kStatusWriteLoop,
       &kStatusEntryErased,
+      &kStatusConditionErased,
       &kProtected,
       &kDeleteLosesData,
       &kProtectionEnded,
+      &kProtectionIneffective,
   };
   return rules;
 }
@@ -60,16 +62,20 @@ bool meetsTrigger(const Write& write, Trigger trigger) {
       return write.canChangeOwners() && write.owners != write.oldOwners;
     case Trigger::statusChanged:
       return changesStatus(write);
+    case Trigger::protectLabelDropped:
+      return asksForProtection(write.oldObject) && !protectLabelOf(write.object).isSet() && !write.restoredLabel &&
+             write.canChangeLabels();
     case Trigger::protectLabelChanged:
-      return write.object.isSet() && write.oldObject.isSet() &&
-             protectLabelOf(write.object) != protectLabelOf(write.oldObject);
+      return write.object.isSet() && (protectLabelOf(write.object) != protectLabelOf(write.oldObject) ||
+                                      (write.owners != write.oldOwners && protectLabelOf(write.object).isSet()));
     case Trigger::storedOwners:
       return write.survey != nullptr && write.subresource.empty();
     case Trigger::storedStatus:
       return write.survey != nullptr && !write.subresource.empty();
     case Trigger::deletion:
       // A second DELETE changes nothing, and is how a Pod ends.
-      return write.operation == Operation::remove && write.oldObject.isSet() && !write.isTerminating();
+      return write.oldObject.isSet() && (write.operation == Operation::remove || maySetOffDeletion(write)) &&
+             !write.isTerminating();
   }
   return false;
 }

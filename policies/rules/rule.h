@@ -20,6 +20,7 @@ constexpr std::string_view nameOf(Phase phase) { return phase == Phase::mutating
 
 // The writes that a rule needs to see. Registration sends no others.
 enum class Trigger {
+  protectLabelDropped,  // For a repair.
   // The API server refuses or completes these three before validation, so only the mutating webhook sees them.
   severalControllers,
   staleStatus,
@@ -27,11 +28,11 @@ enum class Trigger {
 
   ownersChanged,
   statusChanged,
-  protectLabelChanged,
+  protectLabelChanged,  // Or the owners of an object that has the label.
   // No write meets these two: they are for what only an audit can see.
   storedOwners,
   storedStatus,
-  deletion,
+  deletion,  // A DELETE, or an UPDATE that may set one off.
 };
 inline constexpr std::size_t kTriggerCount = static_cast<std::size_t>(Trigger::deletion) + 1;
 
@@ -49,10 +50,26 @@ struct RuleInput {
   std::function<bool(const OwnerReference&, const OwnerReference&)> isExpectedHandover;
   // Whether a label or a policy protects the write's new or old object.
   std::function<bool(Value)> isProtected;
+  // Whether the protect label would have a write like this one refused.
+  std::function<bool()> isLabelEnforced;
   // Whether the settings exempt the object, for where or what it is.
   std::function<bool(const StoredObject&)> isExempt;
   DeletionSearch* search = nullptr;  // Only for the trigger deletion.
   bool mayDeny = false;              // The rule must then not rest on anything that is a few seconds old.
+};
+
+// A fault, and the change to the write that cures it.
+struct Mending {
+  std::string problem;
+  Repair repair;
+  bool isNeeded = true;  // Without it the write would be refused, or data lost.
+  bool isNotice = false;
+};
+
+struct RuleRepair {
+  Trigger trigger;
+  std::optional<Mending> (*plan)(const Write&, Evidence&);
+  bool isForRestoreUsers = false;
 };
 
 // A built-in rule. Its check is only called for writes that meet its trigger.
@@ -65,7 +82,9 @@ struct Rule {
   Denial denial = Denial::forbidden;
   bool relents = false;  // See Finding.
   bool isNotice = false;
+  bool foretells = false;    // It tells what follows from the write, which is nothing where another rule refuses that.
   bool reservesName = true;  // Not where policies could have that name before the rule did.
+  std::optional<RuleRepair> repair{};
 
   bool isAboutStatus() const {
     return trigger == Trigger::staleStatus || trigger == Trigger::unversionedStatus ||
@@ -94,15 +113,14 @@ extern const Rule kStatusTimestampOnly;
 extern const Rule kStatusGenerationUnobserved;
 extern const Rule kStatusWriteLoop;
 extern const Rule kStatusEntryErased;
+extern const Rule kStatusConditionErased;
 extern const Rule kProtected;
 extern const Rule kDeleteLosesData;
 extern const Rule kProtectionEnded;
+extern const Rule kProtectionIneffective;
 
 // The repair for owner-missing: the new references that a fresh read finds dead. Nothing where there are none.
 std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence);
-
-// The repair for owner-duplicate: where one UID is the controller twice, all but the reference that the write brings.
-std::optional<Edit> dropRepeatedController(const Write& write);
 
 // What `protected` lists on every DELETE, beside the claims.
 std::vector<ListQuery> firstListsOfProtection();

@@ -109,7 +109,7 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   }
   for (const std::string& dump : flags.dumps) {
     audit.survey.time = timeOf(dump);
-    readDump(dump, add);
+    readDump(dump, add, &unchecked);
   }
   audit.judgeOwners(unchecked);
   std::ranges::copy(audit.unchecked, std::back_inserter(unchecked));

@@ -21,7 +21,7 @@ certs::Keyring readKeyringAt(const std::string& path) {
     throw InputError(path + ": give the directory that holds tls.crt and tls.key, or a Secret's manifest");
   }
   std::vector<certs::Keyring> keyrings;
-  readManifests(path, [&](const Manifest& manifest) {
+  readManifestFile(path, [&](const Manifest& manifest) {
     if (manifest.kind == "Secret") {
       keyrings.push_back(readKeyring(manifest.object["data"]));
     }

@@ -14,20 +14,23 @@
 namespace ownerguard {
 namespace {
 
-std::vector<Manifest> readAll(const std::vector<std::string>& paths) {
+std::vector<Manifest> readAll(const std::vector<std::string>& paths, std::vector<Unchecked>& skipped) {
   constexpr std::size_t kMaxHeld = 500'000;
   std::vector<Manifest> manifests;
   for (const std::string& path : paths) {
-    readManifests(path, [&](const Manifest& manifest) {
+    const auto keep = [&](const Manifest& manifest) {
       if (manifests.size() == kMaxHeld) {
         throw InputError(
             fmt::format("{}: check holds at most {} objects; `audit -f` takes more", manifest.location(), kMaxHeld));
       }
       manifests.push_back(manifest);
-    });
+    };
+    readManifests(path, keep, skipped);
   }
   return manifests;
 }
+
+Subject placeOf(const Manifest& manifest) { return {.file = manifest.file, .line = manifest.line}; }
 
 // Pairs each input with the object of its kind, namespace and name in --old or --base.
 class OldObjects {
@@ -45,7 +48,7 @@ class OldObjects {
     Submission submission{.object = input, .subresource = flags_.subresource, .user = {flags_.user, flags_.groups}};
     if (const auto found = byName_.find(keyOf(input)); found != byName_.end()) {
       submission.old = found->second;
-      paired_.insert(found->first);
+      paired_.emplace(found->first, placeOf(input));
     } else if (!flags_.subresource.empty()) {
       throw InputError(fmt::format("{}: --old holds no {}, and a status write needs one", input.location(),
                                    input.self().describe()));
@@ -59,6 +62,22 @@ class OldObjects {
     std::erase_if(left, [&](const Manifest& object) { return paired_.contains(keyOf(object)); });
     std::ranges::stable_partition(left, [](const Manifest& object) { return object.groupKind() == kNamespaceKind; });
     return left;
+  }
+
+  // The input that was nearest to it in its old file, which is where a pull request shows that it has gone.
+  std::optional<Subject> neighbourOf(const Manifest& gone) {
+    if (byPlace_.empty()) {
+      for (const auto& [key, place] : paired_) {
+        byPlace_[{byName_.at(key).file, byName_.at(key).line}] = place;
+      }
+    }
+    const auto next = byPlace_.lower_bound({gone.file, gone.line});
+    for (const auto near : {next, next == byPlace_.begin() ? next : std::prev(next)}) {
+      if (near != byPlace_.end() && near->first.first == gone.file) {
+        return near->second;
+      }
+    }
+    return {};
   }
 
   void requireUse() const {
@@ -78,11 +97,13 @@ class OldObjects {
   Inventory& inventory_;
   std::map<Key, Manifest> byName_;
   std::vector<Manifest> inOrder_;
-  std::set<Key> paired_;
+  std::map<Key, Subject> paired_;                           // With the input's place.
+  std::map<std::pair<std::string, int>, Subject> byPlace_;  // The same, by the old object's.
 };
 
 struct Results {
   std::vector<Reported> findings;
+  std::vector<Unchecked> notes;  // On the inputs.
   std::set<Unchecked> unchecked;
   std::vector<Json> repairs;
   std::vector<Pruned> pruned;
@@ -106,7 +127,8 @@ struct Results {
 };
 
 void print(const CheckFlags& flags, const Setup& setup, const Results& results) {
-  const std::vector<Unchecked> unchecked(results.unchecked.begin(), results.unchecked.end());
+  std::vector<Unchecked> unchecked = results.notes;
+  unchecked.insert(unchecked.end(), results.unchecked.begin(), results.unchecked.end());
   if (flags.output == "json") {
     JsonReport report(std::cout);
     report.findings(results.findings);
@@ -126,8 +148,8 @@ void print(const CheckFlags& flags, const Setup& setup, const Results& results) 
     printUnchecked(std::cout, unchecked);
     std::cout << fmt::format(
         "Checked {}: {}. {} unchecked{}.\n", counted(results.checked, "object"), countFindings(results.findings),
-        counted(unchecked.size(), "owner"),
-        unchecked.empty() || setup.cluster ? "" : "; only --inventory or --kubeconfig can prove one absent");
+        counted(results.unchecked.size(), "owner"),
+        results.unchecked.empty() || setup.cluster ? "" : "; only --inventory or --kubeconfig can prove one absent");
   }
 }
 
@@ -135,35 +157,53 @@ void print(const CheckFlags& flags, const Setup& setup, const Results& results) 
 
 int check(const CheckFlags& flags, const SettingsFlags& settings) {
   const bool isChange = !flags.base.empty();
-  const std::vector<Manifest> inputs = readAll(flags.files);
-  const std::vector<Manifest> olds = readAll(flags.old.empty() ? flags.base : std::vector{flags.old});
-  if (inputs.empty() && (!isChange || olds.empty())) {
+  Results results;
+  std::vector<Manifest> inputs = readAll(flags.files, results.notes);
+  // Were the new manifests only unread, everything would seem to be deleted.
+  const bool mayAllBeGone = isChange && results.notes.empty();
+  std::vector<Manifest> olds = readAll(flags.old.empty() ? flags.base : std::vector{flags.old}, results.notes);
+  if (inputs.empty() && (!mayAllBeGone || olds.empty())) {
+    printUnchecked(std::cerr, results.notes);
     throw InputError(join(flags.files, ", ") + ": there is no object to check");
   }
-  std::vector<Manifest> known = inputs;
-  std::ranges::move(readAll(flags.inventory), std::back_inserter(known));
-  std::ranges::copy(olds, std::back_inserter(known));
+  std::vector<Manifest> dumped = readAll(flags.inventory, results.notes);
 
   const Setup setup(settings, flags.cluster, isAskedFor(flags.cluster, flags.live));
   const Rulebook& rulebook = *setup.rulebook;
   LiveCluster* const cluster = setup.cluster.get();
+  if (const auto note = isChange && flags.cluster.ns.empty()
+                            ? placeWhereStored(olds, inputs, dumped, cluster, namespaceFor(flags.cluster, cluster))
+                            : std::nullopt) {
+    results.notes.push_back(*note);
+  }
+  std::vector<Manifest> known = inputs;
+  std::ranges::move(dumped, std::back_inserter(known));
+  std::ranges::copy(olds, std::back_inserter(known));
   Inventory inventory(flags.inventory.empty() ? Inventory::Coverage::partial : Inventory::Coverage::complete, cluster,
                       namespaceFor(flags.cluster, cluster));
   inventory.addAll(known);
 
   OldObjects oldObjects(flags, olds, inventory);
-  Results results;
+  std::optional<Subject> firstChange;
   for (const Manifest& input : inputs) {
     if (input.isReview()) {
       results.add(input, replay(rulebook, input, inventory));
     } else if (const Submission submission = oldObjects.submit(input);
                !isChange || !submission.old || submission.old->object != input.object) {
       results.add(input, dryRun(rulebook, submission, inventory));
+      firstChange = firstChange.value_or(placeOf(input));
     }
   }
   oldObjects.requireUse();
   for (const Manifest& gone : isChange ? oldObjects.unpaired() : std::vector<Manifest>()) {
+    if (isKeptOnPrune(rulebook, gone, inventory)) {
+      continue;
+    }
     auto [run, pruned] = prune(rulebook, gone, {flags.user, flags.groups}, inventory);
+    pruned.neighbour = oldObjects.neighbourOf(gone);
+    if (!pruned.neighbour && !inputs.empty()) {
+      pruned.neighbour = firstChange.value_or(placeOf(inputs.front()));
+    }
     results.text << pruned.subject.locate() << ": pruned: " << pruned.describe() << '\n';
     results.add(gone, run);
     results.pruned.push_back(std::move(pruned));

@@ -17,7 +17,7 @@ Setup::Setup(const SettingsFlags& settings, const ClusterFlags& flags, bool isLi
       }
     }
   }
-  rulebook = makeRulebook(settings, configuration);
+  rulebook = makeRulebook(settings, configuration, isLive ? UnknownNames::refusedIfMistyped : UnknownNames::refused);
   printPolicyWarnings(*rulebook, cluster.get());
 }
 

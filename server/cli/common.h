@@ -11,6 +11,7 @@
 #include "base/time.h"
 #include "server/config/configuration.h"
 #include "server/offline/live_cluster.h"
+#include "server/offline/manifest_folder.h"
 #include "server/offline/policy_warnings.h"
 
 // What several commands do alike. `cluster` is null where a command reads none.
@@ -57,9 +58,18 @@ inline std::string namespaceFor(const ClusterFlags& flags, const LiveCluster* cl
   return !flags.ns.empty() ? flags.ns : cluster != nullptr ? cluster->defaultNamespace() : "default";
 }
 
-inline void readDump(const std::string& path, const ManifestVisitor& visit) {
+// What it skips in a folder is added to `unchecked`, or else printed.
+inline void readDump(const std::string& path, const ManifestVisitor& visit,
+                     std::vector<Unchecked>* unchecked = nullptr) {
+  std::vector<Unchecked> skipped;
+  const bool hasDocuments = readManifests(path, visit, skipped);
+  if (unchecked != nullptr && hasDocuments) {
+    unchecked->insert(unchecked->end(), skipped.begin(), skipped.end());
+  } else {
+    printUnchecked(std::cerr, skipped);
+  }
   // Most likely the command that was to make the dump failed.
-  if (!readManifests(path, visit)) {
+  if (!hasDocuments) {
     throw InputError((path == "-" ? "<stdin>" : path) + ":1: the dump is empty");
   }
 }

@@ -12,6 +12,7 @@
 #include "server/cli/common.h"
 #include "server/offline/report.h"
 #include "server/offline/test_case.h"
+#include "server/registration/backstop.h"
 
 namespace ownerguard {
 namespace {
@@ -69,7 +70,7 @@ bool printExample(const std::string& name, const TestCase& test, const std::vect
   return true;
 }
 
-// Returns whether the policy has a `belongsTo`.
+// Returns whether the policy has a `belongsTo` or a `keptOnPrune`.
 bool printBelongings(const std::string& name, const Rulebook& rulebook) {
   std::string lines;
   for (const Policy& policy : rulebook.policies()) {
@@ -78,13 +79,20 @@ bool printBelongings(const std::string& name, const Rulebook& rulebook) {
         std::vector<std::string> kinds;
         std::ranges::transform(rule.match.kinds, std::back_inserter(kinds),
                                [](const Match::Kind& kind) { return kind.name.kind; });
-        const auto& tests = belonging->deletedWith;
-        lines += fmt::format(
-            "    A {} belongs to the {} that its label {} names{}.\n", join(kinds, " or "), belonging->owner.kind,
-            belonging->label,
-            !tests           ? ""
-            : tests->empty() ? ", and the operator deletes it with that"
-                             : ", and the operator deletes it with that depending on " + tests->front().path().text());
+        const auto when = [](const char* verb, const Belonging::Tests& tests) {
+          return !tests ? ""
+                        : fmt::format(", and the operator {} when that goes{}", verb,
+                                      tests->empty() ? "" : " depending on " + tests->front().path().text());
+        };
+        const Field clause = rule.source["belongsTo"];
+        const std::string how = clause["label"].isSet()  ? "that its label " + clause["label"].text() + " names"
+                                : clause["name"].isSet() ? "named " + clause["name"].text()
+                                                         : "that names it";
+        lines += fmt::format("    A {} belongs to the {} {}{}{}.\n", join(kinds, " or "), belonging->owner.kind,
+                             printable(how, 400), when("deletes it", belonging->deletedWith),
+                             when("keeps it", belonging->keptWith));
+      } else if (policy.name == name && rule.clause->need.on == Need::Write::pruning) {
+        lines += fmt::format("    The rule at {} keeps it when it leaves the manifests.\n", rule.source.location());
       }
     }
   }
@@ -122,8 +130,9 @@ int explain(const ExplainFlags& flags, const SettingsFlags& settings) {
   const Rulebook::Listing& listing = rulebook->listing(name, "explain");
   std::cout << fmt::format("{}: {}\nMode: {}. Repair: {}. Defined: {}.\n", name, printable(listing.description, 2048),
                            nameOf(listing.mode), listing.repair ? repairOf(listing) : "none", listing.location);
+  const bool isTooLarge = std::ranges::count(Backstop::of(*rulebook).tooLarge, name) > 0;
   for (const BoundRule& bound : rulebook->protectRules()) {
-    if (bound.policy->name == name && isProtecting(bound)) {
+    if (bound.policy->name == name && isProtecting(bound) && !isTooLarge) {
       std::cout << fmt::format("The rule at {} is {}\n", bound.rule->source.location(),
                                fitsBackstop(*bound.rule) ? "in the backstop too."
                                                          : "left out of the backstop, which cannot state its `when` "

@@ -42,10 +42,10 @@ int impact(const ImpactFlags& flags, const SettingsFlags& settings) {
   const std::string ns = namespaceFor(flags.cluster, cluster.get());
 
   ImpactInventory inventory(*rulebook, cluster.get());
-  for (const std::string& dump : flags.dumps) {
-    readManifests(dump, std::bind_front(&ImpactInventory::add, &inventory));
-  }
   std::vector<Unchecked> unchecked;
+  for (const std::string& dump : flags.dumps) {
+    readDump(dump, std::bind_front(&ImpactInventory::add, &inventory), &unchecked);
+  }
   const KnownKind kind = cluster ? sweepFor(*cluster, target, ns, inventory, unchecked)
                                  : target.chooseKind(inventory.objects.kinds().all());
   if (!cluster) {
@@ -61,7 +61,7 @@ int impact(const ImpactFlags& flags, const SettingsFlags& settings) {
                                                 {"foreground", Cascade::foreground},
                                                 {"orphan", Cascade::orphan},
                                                 {"default", defaultCascade(root->object)}};
-  const Cascade cascade = cascades.at(flags.cascade);
+  const Cascade cascade = cascadeOf(root->object, cascades.at(flags.cascade));
   const Impact result = inventory.impactOf(*root, cascade);
   if (flags.output == "json") {
     printJson(std::cout, result, unchecked);
@@ -73,6 +73,9 @@ int impact(const ImpactFlags& flags, const SettingsFlags& settings) {
     if (cascade == Cascade::background && cascades.at("default") == Cascade::orphan) {
       std::cout << "That is what kubectl asks for. A client that names no policy orphans the dependents: see "
                    "--cascade=default.\n";
+    }
+    if (cascade != cascades.at(flags.cascade)) {
+      std::cout << "Kubernetes ignores --cascade for a CRD.\n";
     }
     printUnchecked(std::cout, unchecked);
   }

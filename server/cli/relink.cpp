@@ -14,7 +14,9 @@ void readBackup(const std::string& path, Inventory& backup) {
   if (path.ends_with(".gz") || path.ends_with(".tgz") || path.ends_with(".tar")) {
     throw InputError("--from: " + path + " is an archive; unpack it with tar, and give the directory");
   }
-  readManifests(path, [&](const Manifest& manifest) { backup.add(manifest, false); });
+  std::vector<Unchecked> skipped;
+  readManifests(path, [&](const Manifest& manifest) { backup.add(manifest, false); }, skipped);
+  printUnchecked(std::cerr, skipped);
   if (backup.entries().empty()) {
     throw InputError("--from: " + path + " holds no Kubernetes object");
   }

@@ -38,12 +38,21 @@ bool isSkipped(const Configuration& configuration, const std::string& name) {
          std::ranges::count(configuration.objects->skipped(), name, &PolicyObjects::Skipped::name) > 0;
 }
 
-// Whoever writes a policy object must not be able to make the settings fail, once they are in force.
+// Only among names that no write to the cluster can change.
+bool isMistyped(const std::string& name, const Configuration& configuration) {
+  const auto isNear = [&](std::string_view other) { return editDistance(name, other) <= 2; };
+  return !isDnsLabel(name) || std::ranges::any_of(builtInRules(), isNear, &Rule::name) ||
+         std::ranges::any_of(combine({packSource(), configuration.files}).policies, isNear, &Policy::name);
+}
+
+// Whoever writes or deletes a policy object must not be able to make the settings fail.
 void dropDanglingOverrides(Settings& settings, const std::vector<Policy>& policies,
                            const std::function<bool(const std::string&)>& mayDangle) {
   const auto isMissing = [&](const auto& setting) {
-    return findRule(setting.name) == nullptr && std::ranges::count(policies, setting.name, &Policy::name) == 0 &&
-           mayDangle(setting.name);
+    const bool dangles = findRule(setting.name) == nullptr &&
+                         std::ranges::count(policies, setting.name, &Policy::name) == 0 && mayDangle(setting.name);
+    settings.dangling.insert(settings.dangling.end(), dangles ? 1 : 0, {setting.name, true, setting.origin});
+    return dangles;
   };
   std::erase_if(settings.modes, isMissing);
   std::erase_if(settings.enforced, isMissing);
@@ -104,7 +113,8 @@ std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const C
   }
   PolicySet set = configuration.load();
   const auto mayDangle = [&](const std::string& name) {
-    return unknown == UnknownNames::ignored || isSkipped(configuration, name);
+    return unknown == UnknownNames::ignored || isSkipped(configuration, name) ||
+           (unknown == UnknownNames::refusedIfMistyped && !isMistyped(name, configuration));
   };
   dropDanglingOverrides(settings, set.policies, mayDangle);
   std::erase_if(set.exceptions, [now = std::time(nullptr)](const Exception& one) { return one.expires <= now; });

@@ -35,8 +35,9 @@ struct Configuration {
   }
 };
 
-// What becomes of a setting or an exception that names no rule and no policy.
-enum class UnknownNames { refused, ignored };
+// What becomes of a setting or an exception that names no rule and no policy. Where a cluster is read, it may be the
+// name of a policy object that was deleted or cannot be read: only what looks like a typo of another name is refused.
+enum class UnknownNames { refused, refusedIfMistyped, ignored };
 
 // Both throw InputError. A rulebook holds the exceptions that have not expired when it is made.
 Configuration readConfiguration(const SettingsFlags& flags);

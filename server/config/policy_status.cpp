@@ -71,11 +71,15 @@ State stateOf(Value object, const PolicyObjects& loaded, const Rulebook& ruleboo
 }  // namespace
 
 std::string statusPatchFor(Value object, const PolicyObjects& loaded, const Rulebook& rulebook,
-                           const std::vector<std::string>& warnings) {
+                           const std::vector<std::string>& warnings, const std::vector<std::string>& tooLarge) {
   if (std::ranges::count(loaded.texts(), PolicyObjects::textOf(object)) == 0) {
     return "";
   }
-  const State state = stateOf(object, loaded, rulebook, warnings);
+  State state = stateOf(object, loaded, rulebook, warnings);
+  if (state.isReady && !state.mode.empty() && std::ranges::count(tooLarge, object["metadata"]["name"].text()) > 0) {
+    state.isReady = false;
+    state.reason = "TooLarge";
+  }
   const std::vector<Value> conditions = object["status"]["conditions"].items();
   const Value stored = conditions.empty() ? Value() : conditions.front();
   const std::string_view truth = state.isReady ? "True" : "False";

@@ -20,7 +20,7 @@ std::string Reloader::takeFiles() try {
   }
   Configuration next = std::get<Configuration>(handled_);
   next.objects = inForce_.objects;
-  rulebook_ = makeRulebook(flags_, next);
+  rulebook_ = makeRulebook(flags_, next, UnknownNames::refusedIfMistyped);
   inForce_ = std::move(next);
   return "";
 } catch (const std::exception& error) {

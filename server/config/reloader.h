@@ -41,7 +41,7 @@ class Reloader {
   State seen_;
   State handled_;
   Configuration inForce_;
-  std::shared_ptr<const Rulebook> rulebook_ = makeRulebook(flags_, inForce_);
+  std::shared_ptr<const Rulebook> rulebook_ = makeRulebook(flags_, inForce_, UnknownNames::refusedIfMistyped);
 };
 
 }  // namespace ownerguard

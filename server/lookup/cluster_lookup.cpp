@@ -62,6 +62,9 @@ std::vector<ObjectAnswer> ClusterLookup::find(const std::vector<ObjectQuery>& qu
 }
 
 std::vector<ApiResource> ClusterLookup::resourcesFor(const ListQuery& query, std::string& failure) {
+  if (query.ifKnown && cluster_.discovery.served({query.kind.group}, window_, Freshness::cached).versions.empty()) {
+    return {};
+  }
   if (query.kind.kind != "*") {
     const ApiResource& served = resource(query.kind);
     failure = served.answer.presence == Presence::unknown ? served.answer.why : "";

@@ -14,7 +14,13 @@ DryRun admit(const Rulebook& rulebook, Write write, Value finalObject, Lookup& l
   Verdict& verdict = run.verdict;
   // The API server refuses a stale write itself, before validation.
   if (!verdict.denied() && versionOrder(write) != VersionOrder::older) {
-    write.object = finalObject;
+    Document relabelled;
+    if (verdict.restoredLabel) {
+      auto object = nlohmann::json::parse(finalObject.json());
+      object["metadata"]["labels"][kProtectLabel] = *verdict.restoredLabel;
+      relabelled = Document::parse(object.dump());
+    }
+    write.object = verdict.restoredLabel ? relabelled.root() : finalObject;
     write.owners = withoutIdentical(verdict.repairedOwners.value_or(write.owners));
     const Verdict validated = judge(rulebook, Phase::validating, write, lookup);
     std::ranges::copy(validated.findings, std::back_inserter(verdict.findings));
@@ -44,6 +50,7 @@ DryRun dryRun(const Rulebook& rulebook, const Submission& submission, Inventory&
   write.user = submission.user;
   write.options = submission.options.root();
   write.history = submission.history;
+  write.isPrune = submission.isPrune;
 
   write.operation = !submission.old ? Operation::create : submission.object ? Operation::update : Operation::remove;
 
@@ -56,6 +63,13 @@ DryRun dryRun(const Rulebook& rulebook, const Submission& submission, Inventory&
     write.oldObject = submission.old->object;
     nlohmann::json& metadata = old["metadata"];
     metadata["namespace"] = object["metadata"]["namespace"];
+    // Applying a manifest keeps what an autoscaler or the volume controller has set in the stored object.
+    if ((write.kind == kStatefulSetKind || write.kind == kVolumeKind) && write.oldObject["metadata"]["uid"].isSet() &&
+        !subject.metadata()["uid"].isSet() && subject.object["spec"].isMap()) {
+      nlohmann::json spec = old["spec"];
+      spec.merge_patch(object["spec"]);
+      object["spec"] = std::move(spec);
+    }
     for (const char* const key : {"uid", "generation"}) {
       if (write.oldObject["metadata"][key].isSet()) {
         object["metadata"][key] = metadata[key];
@@ -76,6 +90,9 @@ DryRun dryRun(const Rulebook& rulebook, const Submission& submission, Inventory&
   // The subresource stores only the status, and where there is one the main resource stores all but the status.
   if (write.subresource == "status" && !write.canChangeOwners()) {
     old["status"] = object["status"];
+    if (write.object["metadata"]["managedFields"].isSet()) {
+      old["metadata"]["managedFields"] = object["metadata"]["managedFields"];
+    }
     object = old;
   } else if (write.subresource.empty() &&
              inventory.kind({write.kind.group, write.version, write.kind.kind}).hasStatusSubresource) {

@@ -15,6 +15,7 @@ struct Submission {
   User user{};
   Document options{};
   StatusHistory* history = nullptr;
+  bool isPrune = false;
 };
 
 // What both webhooks made of a write.

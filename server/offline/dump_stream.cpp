@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "base/input_error.h"
@@ -15,11 +16,32 @@ std::string DumpStream::read() {
     return std::exchange(putBack_, "");
   }
   std::string piece = text_.read();
+  dropLogs(piece);
   sinceObject_ += piece.size();
   if (sinceObject_ > kLargestObjectMiB << 20U) {
     throw InputError(fmt::format("{}:{}: no object ends within {} MiB from here", name(), line_, kLargestObjectMiB));
   }
   return piece;
+}
+
+void DumpStream::dropLogs(std::string& piece) {
+  for (std::size_t from = 0; from < piece.size();) {
+    const std::size_t start = isInLog_ ? from : piece.find("==== START logs for container ", from);
+    if (start == std::string::npos) {
+      return;
+    }
+    if (!isInLog_ && start > 0 && piece[start - 1] != '\n') {
+      from = start + 1;
+      continue;
+    }
+    const std::size_t last = piece.find("==== END logs for container ", start);
+    isInLog_ = last == std::string::npos;
+    const std::size_t length = std::min(piece.find('\n', last), piece.size()) - start;
+    const auto lines = std::ranges::count(std::string_view(piece).substr(start, length), '\n');
+    // With the space, a piece is never empty.
+    piece.replace(start, length, std::string(lines, '\n') + (lines == 0 ? " " : ""));
+    from = isInLog_ ? piece.size() : start + 1;
+  }
 }
 
 void DumpStream::noteObject(int line, std::size_t heldBytes) {

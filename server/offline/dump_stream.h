@@ -20,7 +20,11 @@ class DumpStream {
   void noteObject(int line, std::size_t heldBytes = 0);
 
  private:
+  // `kubectl cluster-info dump` prints each Pod's log between its lists. Only their line ends are kept.
+  void dropLogs(std::string& piece);
+
   TextStream text_;
+  bool isInLog_ = false;
   std::string putBack_;
   std::size_t sinceObject_ = 0;
   std::size_t objects_ = 0;

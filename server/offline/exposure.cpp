@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "policies/engine.h"
 #include "policies/graph/ancestors.h"
+#include "policies/graph/scaling.h"
 #include "policies/model/volumes.h"
 
 namespace ownerguard {
@@ -20,7 +21,9 @@ Subject subjectOf(const StoredObject& object) {
 }  // namespace
 
 bool ExposureFinder::hasBackstop(const StoredObject& object, Value content) {
-  return std::ranges::any_of(protectorsOf(rulebook_, object, content, evidence_), &Protector::hasBackstop);
+  return std::ranges::any_of(protectorsOf(rulebook_, object, content, evidence_), [&](const Protector& protector) {
+    return protector.hasBackstop && std::ranges::count(tooLarge_, protector.name) == 0;
+  });
 }
 
 Exposure ExposureFinder::statusOf(const StoredObject& object, Value content) {
@@ -39,29 +42,59 @@ bool ExposureFinder::isRefused(const StoredObject& root, Cascade cascade) {
   if (whole) {
     const Document options =
         documentOf({{"propagationPolicy", cascade == Cascade::foreground ? "Foreground" : "Background"}});
-    const Write write{.operation = Operation::remove,
-                      .kind = root.self.groupKind(),
-                      .version = std::string(root.self.version()),
-                      .resource = evidence_.kind(kindOf(root.self)).plural,
-                      .ns = root.ns,
-                      .name = root.self.name,
-                      .options = options.root(),
-                      .oldObject = whole->content.root(),
-                      .oldOwners = root.owners,
-                      .origin = Origin::file};
-    const Verdict verdict = judge(rulebook_, Phase::validating, write, lookup_);
-    entry->second = verdict.denied();
-    std::ranges::transform(verdict.lookups.unknown, std::inserter(unchecked_, unchecked_.end()),
-                           [](const UnknownLookup& unknown) { return Unchecked{unknown.kind, unknown.why}; });
+    entry->second = isRefused(*whole, {}, options.root());
   }
   return entry->second;
 }
 
+// With no new object it is a DELETE.
+bool ExposureFinder::isRefused(const StoredObject& whole, Value object, Value options) {
+  const Write write{.operation = object.isSet() ? Operation::update : Operation::remove,
+                    .kind = whole.self.groupKind(),
+                    .version = std::string(whole.self.version()),
+                    .resource = evidence_.kind(kindOf(whole.self)).plural,
+                    .ns = whole.ns,
+                    .name = whole.self.name,
+                    .options = options,
+                    .object = object,
+                    .oldObject = whole.content.root(),
+                    .owners = readOwners(object),
+                    .oldOwners = whole.owners,
+                    .origin = Origin::file};
+  const Verdict verdict = judge(rulebook_, Phase::validating, write, lookup_);
+  std::ranges::transform(verdict.lookups.unknown, std::inserter(unchecked_, unchecked_.end()),
+                         [](const UnknownLookup& unknown) { return Unchecked{unknown.kind, unknown.why}; });
+  return verdict.denied();
+}
+
+void ExposureFinder::findScaleDowns(const StoredObject& claim, Value content, Exposure& exposure) {
+  const std::vector<StoredObject>* const sets = evidence_.allOf(kStatefulSetKind, claim.ns);
+  for (const StoredObject& set : sets != nullptr ? std::span(*sets) : std::span<const StoredObject>()) {
+    const Value stored = set.content.root();
+    const auto ordinal = deletesWhenScaled(stored) ? ordinalOfClaim(stored, claim.self.name) : std::nullopt;
+    if (ordinal && Ordinals::of(stored).holds(*ordinal) && fateWhenScaledAway(claim, evidence_) == Fate::deleted) {
+      Json scaled = jsonOf(stored);
+      scaled["spec"]["replicas"] = *ordinal - Ordinals::of(stored).first;
+      StoredObject leftToItsPod = claim;
+      leftToItsPod.owners = {{"v1", kPodKind.kind}};
+      exposure.scaledAwayBy.push_back(
+          {subjectOf(set), isRefused(set, documentOf(scaled).root(), {}), hasBackstop(leftToItsPod, content)});
+    }
+  }
+}
+
+bool ExposureFinder::hasVolume(const StoredObject& claim, Value content) {
+  return isBound(content) && !isAnotherClaims(claimRefs_[volumeOf(content)].root(), claim, content);
+}
+
 void ExposureFinder::findThreats(const StoredObject& object, Value content, Exposure& exposure) {
+  if (object.self.is(kClaimKind)) {
+    findScaleDowns(object, content, exposure);
+  }
   std::vector<StoredObject> roots = findAllAbove(object, content, rulebook_.ties(), evidence_);
   // A volume goes with its claim, and it is too late by then to refuse its own DELETE.
-  const bool hasClaim = object.self.is(kVolumeKind) && !roots.empty() && roots.front().self.is(kClaimKind) &&
-                        reclaimPolicyOf(content) != "Retain";
+  const bool hasClaim =
+      object.self.is(kVolumeKind) && !roots.empty() && roots.front().self.is(kClaimKind) && !isRetained(content);
   const auto claim =
       hasClaim ? evidence_.findNamed(kClaimKind, roots.front().ns, roots.front().self.name, true).object : nullptr;
   roots.insert(roots.begin(), object);
@@ -71,7 +104,7 @@ void ExposureFinder::findThreats(const StoredObject& object, Value content, Expo
 
   for (const StoredObject& root : roots) {
     for (const Cascade cascade : {Cascade::background, Cascade::foreground}) {
-      Deletion deletion(evidence_, root, {cascade, &rulebook_.ties()});
+      Deletion deletion(evidence_, root, {cascadeOf(root, cascade), &rulebook_.ties()});
       const std::vector<Deletion::Id> ids = deletion.addAll(all);
       const auto goes = [&](std::size_t position) { return !deletion.chainTo(ids[position]).empty(); };
       const bool takesClaim = claim && goes(1);
@@ -120,11 +153,19 @@ std::vector<Exposure> ExposureFinder::ofAll(const std::string& ns, bool onlyHeld
     }
     return true;
   });
+  const auto noteClaimRef = [&](std::size_t, const StoredObject& volume, Value content) {
+    claimRefs_[volume.self.name] = documentOf({{"spec", {{"claimRef", jsonOf(content["spec"]["claimRef"])}}}});
+    return true;
+  };
+  // Not through the evidence: without the volumes, each claim is taken at its word.
+  if (!onlyHeld) {
+    lookup_.list({{.kind = {"", "", kVolumeKind.kind}, .whole = true}}, noteClaimRef);
+  }
   std::map<Subject, Exposure> exposures;
   for (const auto& [object, json] : listed) {
     const Document content = Document::parse(json);
     Exposure exposure = statusOf(object, content.root());
-    if (exposure.isHeld || (!onlyHeld && object.self.is(kClaimKind) && isBound(content.root()))) {
+    if (exposure.isHeld || (!onlyHeld && object.self.is(kClaimKind) && hasVolume(object, content.root()))) {
       findThreats(object, content.root(), exposure);
       exposures.emplace(subjectOf(object), std::move(exposure));
     }
@@ -148,13 +189,16 @@ void printText(std::ostream& out, const std::vector<Exposure>& exposures) {
                 ? paint("[not protected]", Colour::red)
                 : paint("[PROTECTED: " + join(exposure.protectedBy, ", ") + ']', Colour::green))
         << (exposure.isHeld ? paint("  [HELD: Kubernetes is trying to delete it]", Colour::yellow) : "") << '\n';
-    for (const auto& [root, isRefused, isHeldWhileDown] : exposure.deletedBy) {
-      const char* const ifRefused =
-          isHeldWhileDown ? "refused; held while ownerguard is down" : "refused; LOST while ownerguard is down";
-      out << fmt::format("    delete {}: {}\n", root.describe(),
-                         isRefused         ? ifRefused
-                         : isHeldWhileDown ? "allowed, but this object is held"
-                                           : "DESTROYS it");
+    for (const auto& [verb, threats] :
+         {std::pair{"delete", &exposure.deletedBy}, {"scale down", &exposure.scaledAwayBy}}) {
+      for (const auto& [root, isRefused, isHeldWhileDown] : *threats) {
+        const char* const ifRefused =
+            isHeldWhileDown ? "refused; held while ownerguard is down" : "refused; LOST while ownerguard is down";
+        out << fmt::format("    {} {}: {}\n", verb, root.describe(),
+                           isRefused         ? ifRefused
+                           : isHeldWhileDown ? "allowed, but this object is held"
+                                             : "DESTROYS it");
+      }
     }
   }
 }
@@ -162,15 +206,19 @@ void printText(std::ostream& out, const std::vector<Exposure>& exposures) {
 void printJson(std::ostream& out, const std::vector<Exposure>& exposures, const std::vector<Unchecked>& unchecked) {
   JsonReport report(out);
   report.list("exposed");
-  for (const Exposure& exposure : exposures) {
-    Json threats = Json::array();
-    for (const Exposure::Threat& threat : exposure.deletedBy) {
-      threats.push_back(threat.root.json({{"refused", threat.isRefused}, {"backstop", threat.isHeldWhileDown}}));
+  const auto listed = [](const std::vector<Exposure::Threat>& threats) {
+    Json items = Json::array();
+    for (const Exposure::Threat& threat : threats) {
+      items.push_back(threat.root.json({{"refused", threat.isRefused}, {"backstop", threat.isHeldWhileDown}}));
     }
+    return items;
+  };
+  for (const Exposure& exposure : exposures) {
     report.item(exposure.subject.json({{"protected", !exposure.protectedBy.empty()},
                                        {"protectedBy", exposure.protectedBy},
                                        {"held", exposure.isHeld},
-                                       {"deletedBy", threats}}));
+                                       {"deletedBy", listed(exposure.deletedBy)},
+                                       {"scaledAwayBy", listed(exposure.scaledAwayBy)}}));
   }
   report.finish(unchecked);
 }

@@ -6,6 +6,7 @@
 
 #include "policies/protectors.h"
 #include "server/offline/report.h"
+#include "server/registration/backstop.h"
 
 namespace ownerguard {
 
@@ -21,6 +22,7 @@ struct Exposure {
   std::vector<std::string> protectedBy{};
   bool isHeld = false;  // Kubernetes is trying to delete it, and only the backstop stands in the way.
   std::vector<Threat> deletedBy{};
+  std::vector<Threat> scaledAwayBy{};
 };
 
 // It asks the engine about each DELETE, as made by a user whom nothing exempts. For one thread.
@@ -39,11 +41,16 @@ class ExposureFinder {
   Exposure statusOf(const StoredObject& object, Value content);
   void findThreats(const StoredObject& object, Value content, Exposure& exposure);
   bool hasBackstop(const StoredObject& object, Value content);
+  void findScaleDowns(const StoredObject& claim, Value content, Exposure& exposure);
+  bool hasVolume(const StoredObject& claim, Value content);
   bool isRefused(const StoredObject& root, Cascade cascade);
+  bool isRefused(const StoredObject& whole, Value object, Value options);
 
   const Rulebook& rulebook_;
   Lookup& lookup_;
   Evidence evidence_;
+  std::vector<std::string> tooLarge_ = Backstop::of(rulebook_).tooLarge;
+  std::map<std::string, Document> claimRefs_;  // By volume.
   std::map<std::pair<Subject, Cascade>, bool> refused_;
   std::set<Unchecked> unchecked_;
 };

@@ -102,7 +102,8 @@ std::vector<Impact::Node> findNodes(const Entry& root, Cascade cascade, const Ti
         for (const Entry* const entry : descendants.of(parent, via)) {
           if (const auto found = unlisted.find(entry);
               found != unlisted.end() && deletion.fateOf(found->second) == fate) {
-            const std::string reason = via == Via::reference     ? deletion.outlookOf(found->second).reason
+            const std::string reason = via == Via::reference || fate != Fate::deleted
+                                           ? deletion.outlookOf(found->second).reason
                                        : via == Via::containment ? "contained"
                                                                  : "deleted by its operator";
             nodes.push_back({entry, index, fate, reason, via});
@@ -124,15 +125,16 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
     if (nodes[index].fate == Fate::survives || (!isClaim && !entry.object.self.is(kVolumeKind))) {
       continue;
     }
-    const std::string name = isClaim ? volumeOf(Document::parse(entry.json).root()) : entry.object.self.name;
-    if (name.empty() || !listed.insert(name).second) {
-      continue;  // A claim that was never bound holds no data.
+    const Document content = Document::parse(entry.json);
+    const std::string name = isClaim ? volumeOf(content.root()) : entry.object.self.name;
+    const Entry* const stored = inventory.entry(kVolumeKind, "", name);
+    const Document volume = stored != nullptr ? Document::parse(stored->json) : Document();
+    // A claim that was never bound holds no data.
+    if (!name.empty() && !(isClaim && isAnotherClaims(volume.root(), entry.object, content.root())) &&
+        listed.insert(name).second) {
+      volumes.push_back(
+          {index, name, stored != nullptr ? reclaimPolicyOf(volume.root()) : "unknown", nodes[index].fate});
     }
-    Impact::Volume volume{index, name, "unknown", nodes[index].fate};
-    if (const Entry* const stored = inventory.entry(kVolumeKind, "", name)) {
-      volume.reclaimPolicy = reclaimPolicyOf(Document::parse(stored->json).root());
-    }
-    volumes.push_back(std::move(volume));
   }
   return volumes;
 }

@@ -153,7 +153,7 @@ std::string Inventory::listOne(const ListQuery& query, const Visitor& visit) {
     return "";
   }
   if (cluster_ == nullptr) {
-    return query.kind.kind == "*" && coverage_ != Coverage::partial ? "" : missing(query.kind).why;
+    return query.ifKnown || (query.kind.kind == "*" && coverage_ != Coverage::partial) ? "" : missing(query.kind).why;
   }
   std::set<const Entry*> stored;
   bool wantsMore = true;

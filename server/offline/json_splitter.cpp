@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/input_error.h"
+#include "base/text.h"
 #include "server/offline/dump_stream.h"
 
 namespace ownerguard {
@@ -72,9 +73,24 @@ class Splitter {
 
   static bool isSpace(char letter) { return letter == ' ' || letter == '\n' || letter == '\r' || letter == '\t'; }
 
+  // YAML would take it for a part of a key, and leave a field unread. It starts with the slash that was just read.
+  [[noreturn]] void failOnComment() const {
+    const std::string_view rest = std::string_view(piece_).substr(position_);
+    const bool mayBeShown = replay_ && replay_->size() <= position_ && piece_.find("Secret") == std::string::npos;
+    throw InputError(fmt::format("{}:{}: not valid JSON: it cannot hold a comment{}", stream_.name(), line_,
+                                 mayBeShown ? ": /" + printable(rest.substr(0, rest.find('\n'))) : ""));
+  }
+
+  bool startsComment(char letter) { return letter == '/' && hasMore() && (peek() == '/' || peek() == '*'); }
+
   bool skipSpace() {
     while (hasMore() && isSpace(peek())) {
       next();
+    }
+    if (const auto rest = std::string_view(piece_).substr(position_);
+        rest.starts_with("//") || rest.starts_with("/*")) {
+      next();
+      failOnComment();
     }
     return hasMore();
   }
@@ -101,6 +117,8 @@ class Splitter {
         text += next();
       } else if (letter == '"') {
         inString = !inString;
+      } else if (!inString && hasQuotedKeys_ && startsComment(letter)) {
+        failOnComment();
       } else if (!inString) {
         depth += (letter == '{' || letter == '[' ? 1 : 0) - (letter == '}' || letter == ']' ? 1 : 0);
       }
@@ -179,6 +197,7 @@ class Splitter {
     std::optional<std::vector<Item>> items;
     do {
       skipSpace();
+      hasQuotedKeys_ = peek() == '"';
       const std::string key = readValue();
       expect(':');
       if (key == "\"items\"" && accept('[')) {
@@ -202,6 +221,7 @@ class Splitter {
   std::string piece_;
   std::size_t position_ = 0;
   int line_ = 1;
+  bool hasQuotedKeys_ = false;         // Otherwise it is YAML in brackets.
   std::optional<std::string> replay_;  // The current document so far, until part of it has been visited.
 };
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/files.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "server/offline/dump_stream.h"
 
@@ -16,6 +17,8 @@ namespace {
 // Keys, and positions in lists.
 using Place = std::vector<std::string>;
 using Complain = std::function<void(const Place&, std::string_view cause)>;
+
+constexpr std::string_view kNotUnicode = "the text is neither UTF-8 nor UTF-16";
 
 bool isPlainWord(std::string_view text) {
   return std::ranges::all_of(text, [](char letter) { return letter > ' ' && letter <= '~'; });
@@ -27,6 +30,8 @@ void checkTypes(const Manifest& manifest, const Complain& complain) {
       complain(place, "must be a string; put it in quotes");
     } else if (required && value.text().empty()) {
       complain(place, "is required");
+    } else if (value.text().find(kReplacement) != std::string_view::npos) {
+      complain(place, kNotUnicode);
     }
   };
   const auto checkShape = [&](Value value, Value::Type type, const Place& place, std::string_view cause) {
@@ -62,20 +67,14 @@ void checkTypes(const Manifest& manifest, const Complain& complain) {
   for (const char* const key : {"namespace", "uid", "resourceVersion"}) {
     checkText(metadata[key], {"metadata", key}, false);
   }
-  for (const char* const map : {"labels", "annotations"}) {
+  for (const std::string map : {"labels", "annotations"}) {
     checkShape(metadata[map], Value::Type::map, {"metadata", map}, "must be a map");
     for (const auto& [key, value] : metadata[map].members()) {
-      if (!value.isString()) {
-        checkText(value, {"metadata", map, std::string(key)}, false);
+      if (key.find(kReplacement) != std::string_view::npos) {
+        complain({"metadata", map, std::string(key)}, kNotUnicode);
       }
-    }
-  }
-  // Of two JSON keys we would read the first, and Kubernetes the last.
-  for (const Value map : {manifest.object, metadata}) {
-    std::set<std::string_view> keys;
-    for (const auto& [key, value] : map.members()) {
-      if (!keys.insert(key).second) {
-        complain({}, "duplicate key " + inQuotes(key));
+      if (!value.isString() || (map == "labels" && !isPlainWord(value.text()))) {
+        checkText(value, {"metadata", map, std::string(key)}, false);
       }
     }
   }
@@ -130,12 +129,18 @@ std::string_view stated(const YamlNode* list, std::string_view key) {
   return found == list->entries.end() ? "" : std::string_view(found->value->text);
 }
 
+// Go prints a list with no items as null.
+bool isEmptyList(std::string_view kind, bool hasItems, bool hasName) {
+  return !hasItems && (kind == "List" || (kind.ends_with("List") && !hasName));
+}
+
 // Like kubectl, this takes anything with `items` for a list.
 void visitYaml(const Field& field, std::string_view listVersion, std::string_view listKind,
                const ManifestVisitor& visit) {
   const YamlNode& node = field.node();
-  const bool isWrapper =
-      field.isMap() && (field["items"].node().type == Value::Type::list || stated(&node, "kind") == "List");
+  const bool isWrapper = field.isMap() && (field["items"].node().type == Value::Type::list ||
+                                           isEmptyList(stated(&node, "kind"), field["items"].isSet(),
+                                                       field["metadata"].isMap() && field["metadata"]["name"].isSet()));
   if (node.type == Value::Type::list || isWrapper) {
     for (const Field& item : (isWrapper ? field["items"] : field).items()) {
       visitYaml(item, stated(&node, "apiVersion"), stated(&node, "kind"), visit);
@@ -145,8 +150,30 @@ void visitYaml(const Field& field, std::string_view listVersion, std::string_vie
   }
 }
 
+bool hasDuplicateKey(Value value, int depth = 0) {
+  constexpr int kDeepest = 4;  // That of an owner's fields.
+  bool found = false;
+  if (value.isList() && depth < kDeepest) {
+    value.forEachItem([&](Value item) { found = found || hasDuplicateKey(item, depth + 1); });
+  } else if (value.isMap() && depth < kDeepest) {
+    std::vector<Value::Member> members = value.members();
+    std::ranges::sort(members, {}, &Value::Member::first);
+    found = std::ranges::adjacent_find(members, {}, &Value::Member::first) != members.end() ||
+            std::ranges::any_of(members, [&](const Value::Member& member) {
+              return member.first != "managedFields" && hasDuplicateKey(member.second, depth + 1);
+            });
+  }
+  return found;
+}
+
 void visitJson(const Manifest& outer, Value object, Value list, const ManifestVisitor& visit) {
-  if (object["items"].isList() || (object["kind"].text() == "List" && !object["items"].isSet())) {
+  // Of two keys a Value has the first, and Kubernetes the last.
+  if (hasDuplicateKey(object)) {
+    const Document last = Document::parse(nlohmann::json::parse(object.json()).dump());
+    return visitJson({.document = last, .file = outer.file, .line = outer.line}, last.root(), list, visit);
+  }
+  if (object["items"].isList() ||
+      isEmptyList(object["kind"].text(), object["items"].isSet(), object["metadata"]["name"].isSet())) {
     for (const Value item : object["items"].items()) {
       visitJson(outer, item, object, visit);
     }
@@ -199,17 +226,14 @@ bool readYaml(DumpStream& stream, const ManifestVisitor& visit) {
 
 Manifest readManifest(const Field& field) { return fromYaml(field, "", ""); }
 
-bool readManifests(const std::string& path, const ManifestVisitor& visit) {
+bool readManifestFile(const std::string& path, const ManifestVisitor& visit) {
   bool hasDocuments = false;
-  for (const std::string& file : filesIn(path)) {
-    DumpStream stream(file);
-    const bool isJson = splitJson(stream, [&](const Document& document, int line, Value list) {
-      hasDocuments = true;
-      visitJson({.document = document, .file = stream.name(), .line = line}, document.root(), list, visit);
-    });
-    hasDocuments = isJson || readYaml(stream, visit) || hasDocuments;
-  }
-  return hasDocuments;
+  DumpStream stream(path);
+  const bool isJson = splitJson(stream, [&](const Document& document, int line, Value list) {
+    hasDocuments = true;
+    visitJson({.document = document, .file = stream.name(), .line = line}, document.root(), list, visit);
+  });
+  return isJson || readYaml(stream, visit) || hasDocuments;
 }
 
 }  // namespace ownerguard

@@ -29,9 +29,9 @@ struct Manifest {
 
 using ManifestVisitor = std::function<void(const Manifest&)>;
 
-// Visits the objects in a file, a directory, or standard input for `-`: YAML or JSON, with lists unwrapped.
+// Visits the objects in a file, or in standard input for `-`: YAML or JSON, with lists unwrapped.
 // Returns false if there is no YAML or JSON in it, not even an empty list. Throws InputError with file, line and cause.
-bool readManifests(const std::string& path, const ManifestVisitor& visit);
+bool readManifestFile(const std::string& path, const ManifestVisitor& visit);
 
 // An object that is written inside another file.
 Manifest readManifest(const Field& field);

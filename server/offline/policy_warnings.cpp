@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "policies/dead_rules.h"
 #include "server/offline/inventory.h"
+#include "server/registration/backstop.h"
 
 namespace ownerguard {
 namespace {
@@ -21,6 +22,12 @@ std::vector<std::string> warningsFor(const Rulebook& rulebook, Lookup& kinds, Is
                       "as statefulsets.apps",
                       resource.origin, inQuotes(resource.group), resource.plural));
     }
+  }
+  for (const std::string& name : Backstop::of(rulebook).tooLarge) {
+    warnings.push_back(fmt::format(
+        "{}: {} is too large for the backstop, so it holds only while ownerguard answers. Shorten its lists and those "
+        "of the settings, or select by a label",
+        rulebook.listing(name, "").location, name));
   }
   return warnings;
 }

@@ -17,11 +17,21 @@ struct Pruned {
 
   Subject subject{};
   std::vector<Claim> claims{};
+  std::optional<Subject> neighbour{};  // Where the change can be shown among the new manifests.
 
   // A sentence with no subject, that names the first twenty claims.
   std::string describe() const;
   Json json() const;
 };
+
+// A GitOps tool gives manifests their namespace. So where the base names none, and the default one lacks the object, it
+// is put into each namespace that has it, and so is its counterpart among the new manifests. Returns a note on that.
+std::optional<Unchecked> placeWhereStored(std::vector<Manifest>& base, std::vector<Manifest>& changed,
+                                          const std::vector<Manifest>& dumped, Lookup* cluster,
+                                          const std::string& defaultNamespace);
+
+// Whether its tool leaves the object in the cluster when it is taken out of the manifests.
+bool isKeptOnPrune(const Rulebook& rulebook, const Manifest& manifest, Inventory& inventory);
 
 // Judges the DELETE of what the manifest describes. From then on the inventory takes the object to be on its way out,
 // so that a claim goes with the last of its owners.

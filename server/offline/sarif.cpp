@@ -15,6 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kPrunedRule = "pruned";
+// Code scanning refuses a run with more.
+constexpr std::size_t kMaxSarifResults = 25'000;
 
 // In SARIF braces mark a placeholder, and `[a](b)` is a link.
 Json messageOf(const std::string& text) {
@@ -38,13 +40,38 @@ std::string uriOf(const std::string& file) {
   return (isOutside ? "file:///" : "") + join(segments, "/");
 }
 
-Json resultOf(const std::string& rule, const char* level, const Subject& subject, const std::string& text) {
+Json locationsOf(const Subject& subject) {
   const Json place{{"artifactLocation", {{"uri", uriOf(subject.file)}}},
                    {"region", {{"startLine", std::max(subject.line, 1)}}}};
-  return {{"ruleId", rule},
-          {"level", level},
-          {"message", messageOf(subject.describe() + ": " + text)},
-          {"locations", Json::array({Json{{"physicalLocation", place}}})}};
+  return Json::array({Json{{"physicalLocation", place}}});
+}
+
+// A pull request shows results only in its new files, and an object that is `pruned` is in none of those.
+Json resultOf(const std::string& rule, const char* level, const Subject& subject, const Pruned* pruned,
+              const std::string& text) {
+  const Subject& shownAt = pruned != nullptr && pruned->neighbour ? *pruned->neighbour : subject;
+  Json result{{"ruleId", rule},
+              {"level", level},
+              {"message", messageOf(subject.describe() + ": " + text)},
+              {"locations", locationsOf(shownAt)}};
+  if (&shownAt != &subject) {
+    result["relatedLocations"] = locationsOf(subject);
+  }
+  return result;
+}
+
+Json ruleOf(const std::string& name, const std::string& description) {
+  const std::string help =
+      name == kPrunedRule
+          ? "Put the object back, mark it to be kept, or set the volumes' reclaim policy to Retain first."
+          : fmt::format(
+                "Each result says what Kubernetes would do, and how to fix it. `ownerguard explain {0}` shows an "
+                "example, and `--mode {0}=warn` keeps it from failing the check.",
+                name);
+  return {{"id", name},
+          {"shortDescription", messageOf(printable(description, 1000))},
+          {"fullDescription", messageOf(printable(description, 1000))},
+          {"help", messageOf(description + ' ' + help)}};
 }
 
 Json rulesOf(const Rulebook& rulebook, const Json& results) {
@@ -57,8 +84,7 @@ Json rulesOf(const Rulebook& rulebook, const Json& results) {
   Json rules = Json::array();
   for (const Json& result : results) {
     if (const auto rule = result["ruleId"].get<std::string>(); used.insert(rule).second) {
-      rules.push_back(
-          {{"id", rule}, {"shortDescription", messageOf(descriptions[rule].empty() ? rule : descriptions[rule])}});
+      rules.push_back(ruleOf(rule, descriptions[rule].empty() ? rule : descriptions[rule]));
     }
   }
   return rules;
@@ -69,27 +95,50 @@ Json rulesOf(const Rulebook& rulebook, const Json& results) {
 void printSarif(std::ostream& out, const Rulebook& rulebook, const std::vector<Reported>& findings,
                 const std::vector<Pruned>& pruned, const std::vector<Unchecked>& unchecked) {
   // What a delete takes is told with its worst finding, or else by itself.
+  std::map<Subject, const Pruned*> gone;
   std::map<Subject, std::string> losses;
   for (const Pruned& one : pruned) {
+    gone[one.subject] = &one;
     if (!one.claims.empty()) {
       losses[one.subject] = one.describe();
     }
   }
-  Json results = Json::array();
+  std::map<std::string_view, std::vector<Json>> byLevel;
+  std::size_t total = 0;
+  const auto add = [&](const std::string& rule, const char* level, const Subject& subject, const std::string& text) {
+    ++total;
+    if (const auto found = gone.find(subject); byLevel[level].size() < kMaxSarifResults) {
+      byLevel[level].push_back(resultOf(rule, level, subject, found == gone.end() ? nullptr : found->second, text));
+    }
+  };
   for (const Reported* const reported : worstFirst(findings)) {
     const auto& [finding, subject] = *reported;
     const auto loss = losses.extract(subject);
     const char* const level = finding.repaired || finding.mode == Mode::audit ? "note"
                               : finding.mode == Mode::deny                    ? "error"
                                                                               : "warning";
-    results.push_back(resultOf(finding.rule, level, subject, (loss ? loss.mapped() + ". " : "") + finding.message));
+    add(finding.rule, level, subject, (loss ? loss.mapped() + ". " : "") + finding.message);
   }
   for (const auto& [subject, loss] : losses) {
-    results.push_back(resultOf(kPrunedRule, "warning", subject, loss));
+    add(kPrunedRule, "warning", subject, loss);
   }
+  Json results = Json::array();
+  for (const char* const level : {"error", "warning", "note"}) {
+    std::vector<Json>& ofLevel = byLevel[level];
+    ofLevel.resize(std::min(ofLevel.size(), kMaxSarifResults - results.size()));
+    std::ranges::move(ofLevel, std::back_inserter(results));
+  }
+
   Json notes = Json::array();
+  const auto note = [&](const std::string& text) {
+    notes.push_back({{"level", "warning"}, {"message", messageOf(text)}});
+  };
+  if (total > results.size()) {
+    note(fmt::format("the mildest {} of {} results are left out, as code scanning takes {}; -o json has them all",
+                     total - results.size(), total, kMaxSarifResults));
+  }
   for (const auto& [what, why] : unchecked) {
-    notes.push_back({{"level", "warning"}, {"message", messageOf(fmt::format("unchecked: {}: {}", what, why))}});
+    note(fmt::format("unchecked: {}: {}", what, why));
   }
   const Json driver{{"name", "ownerguard"}, {"version", OWNERGUARD_VERSION}, {"rules", rulesOf(rulebook, results)}};
   const Json run{

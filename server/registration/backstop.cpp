@@ -3,188 +3,227 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "policies/protectors.h"
-#include "server/registration/match_conditions.h"
+#include "server/registration/backstop_conditions.h"
+#include "server/registration/configuration_patcher.h"
 
 namespace ownerguard {
 namespace {
 
 using namespace cel;
 
-// On a Namespace the request's namespace is its own name, which is how exemptions see it too.
-const Expression kNamespace = R"(request.?namespace.orValue(""))";
-const Expression kLabel = field("oldObject", {"metadata", "labels", kProtectLabel});
-const Expression kIsReleased = kLabel + R"( == "false")";
+// CEL's parser takes 100,000 characters.
+constexpr std::size_t kMaxExpressionBytes = 90'000;
+// Of etcd's 1.5 MiB for an object, as much again is left for what is kept of an earlier backstop.
+constexpr std::size_t kMaxValidationBytes = 640UL << 10U;
 
-Expression hadOwner(const Expression& test) {
-  return fmt::format("oldObject.?metadata.?ownerReferences.orValue([]).exists(o, {})", test);
-}
-Expression isA(const GroupKind& kind) { return isExactlyOfKinds(std::vector{kind}); }
-
-// The twin of isExempt and Trigger::deletion, except that it binds Kubernetes' own controllers, however they are named.
-Expression isJudged(const Scope& scope, const Exemption& alsoExempt, const Exemption& exceptBy) {
-  std::vector<std::string> resources;
-  std::ranges::transform(scope.resources, std::back_inserter(resources),
-                         [](const GroupResource& resource) { return resource.group + '/' + resource.plural; });
-  Exemption writers = scope.exemptWriters;
-  writers.groups.emplace_back("system:nodes");
-  std::vector<std::string> collectors = Scope().allExemptWriters().users;
-  collectors.emplace_back(kSharedControllerUser);
-  return allOf({
-      triggerCondition(Trigger::deletion),
-      scope.apiGroups.empty() ? "true" : isAmong("request.kind.group", scope.apiGroups),
-      resources.empty() ? "true" : isAmong(R"(request.kind.group + "/" + request.resource.resource)", resources),
-      negation(isExactlyOfKinds(exemptKinds())),
-      anyOf({isAmong(kNamespace, {""}), negation(matchesPattern(kNamespace, scope.allExemptNamespaces()))}),
-      anyOf({isAmong(kUserExpression, collectors),
-             negation(anyOf({isWrittenBy(writers), isWrittenBy(alsoExempt), isWrittenBy(exceptBy)}))}),
-  });
+Json validation(const Expression& refused, const std::string& message) {
+  // Without a reason it would be a 422, which some operators answer by deleting more.
+  return {{"expression", negation(refused)}, {"message", message}, {"reason", "Forbidden"}};
 }
 
-// The twins of the functions of these names.
-Expression acceptsProtection() {
-  const Expression isScratchOwner =
-      allOf({R"(!o.?apiVersion.orValue("").contains("/"))",
-             isAmong(R"(o.?kind.orValue(""))", {"Pod", "pod", "PersistentVolumeClaim", "persistentvolumeclaim"})});
-  return negation(anyOf({kIsReleased, allOf({isA(kClaimKind), hadOwner(isScratchOwner)})}));
-}
-
-Expression isProtectedByLabel() {
-  const Expression counts =
-      anyOf({isExactlyOfKinds(kindsThatKeepTheLabel()), negation(isAmong("request.kind.group", builtInGroups())),
-             negation(hadOwner("o.?controller.orValue(false) == true"))});
-  const Expression namespaceLabel = field("dyn(namespaceObject)", {"metadata", "labels", kProtectLabel});
-  return anyOf({allOf({kLabel + " != null", negation(kIsReleased), negation(isA({"", "Endpoints"})), counts}),
-                allOf({isA(kClaimKind), isAmong(namespaceLabel, {"volumes"}), acceptsProtection()})});
-}
-
-Expression isInSelectedNamespace(const Selector& selector) {
-  const Expression isNamespace = isA(kNamespaceKind);
-  const Expression isInOne = allOf({negation(isNamespace), negation(isAmong(kNamespace, {""}))});
-  return anyOf({allOf({isNamespace, selects(selector, "oldObject")}),
-                allOf({isInOne, selects(selector, "dyn(namespaceObject)")})});
-}
-
-// The twin of NamespaceSet::holds.
-Expression isIn(const NamespaceSet& set) {
-  return anyOf({allOf({negation(isAmong(kNamespace, {""})), matchesPattern(kNamespace, set.names)}),
-                set.selector.requirements.empty() ? "false" : isInSelectedNamespace(set.selector)});
-}
-
-Expression protects(const Match& match) {
-  return allOf({isExactlyOfKinds(match.kinds), mayMatch(match, "oldObject"),
-                match.namespaces.empty() ? "true" : negation(isA(kNamespaceKind)),
-                match.namespaceSelector.requirements.empty() ? "true" : isInSelectedNamespace(match.namespaceSelector),
-                acceptsProtection()});
-}
-
-// All that one policy object demands.
-struct Demands {
-  Json validations = Json::array();
-  std::vector<const Match*> matches{};
-
-  void add(const std::string& speaker, const Expression& refused, const Match& match) {
-    if (refused == "false") {
-      return;
+// The longest of the lists of which an object has to meet one entry. Null where none has two.
+std::vector<std::string>* longestChoiceIn(Match& match) {
+  std::vector<std::string>* longest = &match.namespaces;
+  for (Selector* const selector : {&match.selector, &match.namespaceSelector}) {
+    for (Selector::Requirement& requirement : selector->requirements) {
+      longest = !requirement.negated && requirement.values.size() > longest->size() ? &requirement.values : longest;
     }
-    const std::string message = fmt::format(
-        "ownerguard {}: this object is protected, and Kubernetes would delete it. To let it go, label it {}=false",
-        speaker, kProtectLabel);
-    // Without a reason it would be a 422, which some operators answer by deleting more.
-    validations.push_back({{"expression", negation(refused)}, {"message", message}, {"reason", "Forbidden"}});
-    matches.push_back(&match);
+  }
+  return longest->size() > 1 ? longest : nullptr;
+}
+
+// What the two policies on DELETE demand.
+struct Demands {
+  Json denying = Json::array();
+  Json warning = Json::array();
+  std::size_t bytes = 0;
+
+  // Returns whether all of it fits.
+  bool add(const std::string& name, const Decision& decision, const Expression& refused, const Settings& settings) {
+    const Expression isEnforced = backstop::isEnforced(decision, settings);
+    for (const bool denies : {true, false}) {
+      const Expression test = allOf({refused, denies ? isEnforced : negation(isEnforced)});
+      if (test.size() > kMaxExpressionBytes) {
+        return false;
+      }
+      if (test != "false") {
+        const std::string message = fmt::format(
+            "ownerguard {}{}: this object is protected, and Kubernetes would delete it. To let it go, label it "
+            "{}=false",
+            name, !denies && decision.isObserved ? " would deny" : "", kProtectLabel);
+        bytes += textOf((denies ? denying : warning).emplace_back(validation(test, message))).size();
+      }
+    }
+    return bytes <= kMaxValidationBytes;
+  }
+
+  // A match that is too long for one expression is stated in halves.
+  bool add(const BoundRule& bound, Match match, const Settings& settings) {
+    const Exemption exceptBy = bound.rule->clause->protectsExceptBy.value_or(Exemption());
+    const Expression refused =
+        allOf({backstop::protects(match), backstop::isJudged(settings.scope, bound.policy->exempt, exceptBy)});
+    std::vector<std::string>* const choice =
+        refused.size() > kMaxExpressionBytes / 2 ? longestChoiceIn(match) : nullptr;
+    if (choice == nullptr || textOf(*choice).size() < kMaxExpressionBytes / 8) {
+      return add(bound.policy->name, Modes::decide(settings, bound), refused, settings);
+    }
+    const std::vector<std::string> all = *choice;
+    const auto middle = all.begin() + std::ssize(all) / 2;
+    choice->assign(all.begin(), middle);
+    const bool firstHalfFits = add(bound, match, settings);
+    choice->assign(middle, all.end());
+    return firstHalfFits && add(bound, match, settings);
   }
 };
 
-void addObjects(const std::string& name, const char* action, const Demands& demands, const Scope& scope,
-                std::vector<BackstopObject>& objects) {
-  const auto add = [&](const char* kind, const char* plural, const std::string& ownName, const Json& spec,
-                       const char* ownField) {
-    objects.push_back({fmt::format("/apis/admissionregistration.k8s.io/v1/{}/{}", plural, ownName),
-                       {{"apiVersion", "admissionregistration.k8s.io/v1"},
-                        {"kind", kind},
-                        {"metadata", {{"name", ownName}, {"labels", {{"app.kubernetes.io/name", "ownerguard"}}}}},
-                        {"spec", spec}},
-                       ownField});
-  };
-  const Match everything{.kinds = {{{"*", "*"}, ""}}};
-  // A policy with neither validations nor annotations is invalid. This annotation is never written.
-  add("ValidatingAdmissionPolicy", "validatingadmissionpolicies", name,
-      {{"failurePolicy", "Ignore"},
-       {"matchConstraints", {{"resourceRules", deleteRules({&everything}, {})}}},
-       {"auditAnnotations", Json::array({Json{{"key", "unused"}, {"valueExpression", "null"}}})},
-       {"validations", demands.validations}},
-      "validations");
+Json isLabelled() {
+  return {{"matchExpressions", Json::array({Json{{"key", kProtectLabel}, {"operator", "Exists"}}})}};
+}
 
-  // With one binding for each, most DELETEs are matched by neither, and cost no CEL.
-  const Json labelled{
-      {"objectSelector", {{"matchExpressions", Json::array({Json{{"key", kProtectLabel}, {"operator", "Exists"}}})}}}};
+void addObject(const char* kind, const char* plural, const std::string& name, const Json& spec, Backstop& backstop) {
+  backstop.objects.push_back({fmt::format("/apis/admissionregistration.k8s.io/v1/{}/{}", plural, name),
+                              {{"apiVersion", "admissionregistration.k8s.io/v1"},
+                               {"kind", kind},
+                               {"metadata", {{"name", name}, {"labels", {{"app.kubernetes.io/name", "ownerguard"}}}}},
+                               {"spec", spec}}});
+}
+
+void addPolicy(const std::string& name, const Json& constraints, const Json& validations, Backstop& backstop) {
+  // A policy with neither validations nor annotations is invalid. This annotation is never written.
+  addObject("ValidatingAdmissionPolicy", "validatingadmissionpolicies", name,
+            {{"failurePolicy", "Ignore"},
+             {"matchConstraints", constraints},
+             {"auditAnnotations", Json::array({Json{{"key", "unused"}, {"valueExpression", "null"}}})},
+             {"validations", validations}},
+            backstop);
+}
+
+void addBinding(const std::string& name, const std::string& policy, const char* action, const Json& resources,
+                Backstop& backstop) {
+  addObject("ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", name,
+            {{"policyName", policy}, {"validationActions", Json::array({action})}, {"matchResources", resources}},
+            backstop);
+}
+
+void addDeletePolicies(const Rulebook& rulebook, const std::string& name, Backstop& backstop) {
+  const Settings& settings = rulebook.settings();
+  Demands demands;
+  const auto keepIfItFits = [&](const std::string& rule, const std::function<bool(Demands&)>& add) {
+    Demands more{.bytes = demands.bytes};
+    if (!add(more)) {
+      backstop.tooLarge.push_back(rule);
+      return;
+    }
+    std::ranges::move(more.denying, std::back_inserter(demands.denying));
+    std::ranges::move(more.warning, std::back_inserter(demands.warning));
+    demands.bytes = more.bytes;
+  };
+  if (const BuiltIn* const label = rulebook.builtIn(kProtected); label != nullptr && label->mode == Mode::deny) {
+    const std::string rule(kProtected.name);
+    keepIfItFits(rule, [&](Demands& more) {
+      return more.add(rule, Modes::decide(settings, *label),
+                      allOf({backstop::isProtectedByLabel(), backstop::isJudged(settings.scope)}), settings);
+    });
+  }
+  Match others;  // The kinds, beside claims, that policies protect.
+  for (const Policy& policy : rulebook.policies()) {
+    keepIfItFits(policy.name, [&](Demands& more) {
+      return std::ranges::all_of(policy.rules, [&](const PolicyRule& rule) {
+        if (!rule.clause->protectsExceptBy || !isProtecting({&policy, &rule}) || !fitsBackstop(rule)) {
+          return true;
+        }
+        std::ranges::copy_if(rule.match.kinds, std::back_inserter(others.kinds),
+                             [](const Match::Kind& kind) { return kind.name != kClaimKind; });
+        return more.add({&policy, &rule}, rule.match, settings);
+      });
+    });
+  }
+
+  const Match everything{.kinds = {{{"*", "*"}, ""}}};
   const Match claims{.kinds = {{kClaimKind, "persistentvolumeclaims"}}};
-  Json rules = deleteRules(demands.matches, scope);
-  rules.push_back(deleteRules({&claims}, {}).front());
-  for (const bool isByLabel : {true, false}) {
-    add("ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", isByLabel ? name + "-labelled" : name,
-        {{"policyName", name},
-         {"validationActions", Json::array({action})},
-         {"matchResources", isByLabel ? labelled : Json{{"resourceRules", rules}}}},
-        isByLabel ? "" : "matchResources");
+  for (const bool denies : {true, false}) {
+    const std::string policy = denies ? name : name + "-warn";
+    const Json& validations = denies ? demands.denying : demands.warning;
+    Json rules = validations.empty() ? Json::array() : deleteRules({&others}, settings.scope);
+    rules.push_back(deleteRules({&claims}, {}).front());
+    addPolicy(policy, {{"resourceRules", deleteRules({&everything}, {})}}, validations, backstop);
+    // With one binding for each, most DELETEs are matched by neither, and cost no CEL.
+    addBinding(policy + "-labelled", policy, denies ? "Deny" : "Warn", {{"objectSelector", isLabelled()}}, backstop);
+    addBinding(policy, policy, denies ? "Deny" : "Warn", {{"resourceRules", rules}}, backstop);
+  }
+}
+
+void addLabelPolicies(const Rulebook& rulebook, const std::string& name, Backstop& backstop) {
+  const Settings& settings = rulebook.settings();
+  const auto add = [&](const std::string& policy, const char* action, const Expression& test, const std::string& text) {
+    const Json writes{{"operations", {"CREATE", "UPDATE"}},
+                      {"apiGroups", {"*"}},
+                      {"apiVersions", {"*"}},
+                      {"resources", {"*", "*/status"}}};
+    const bool isStated = test != "false" && test.size() <= kMaxExpressionBytes;
+    addPolicy(policy, {{"resourceRules", Json::array({writes})}, {"objectSelector", isLabelled()}},
+              isStated ? Json::array({validation(test, text)}) : Json::array(), backstop);
+    addBinding(policy, policy, action, {{"objectSelector", isLabelled()}}, backstop);
+  };
+  const BuiltIn* const label = rulebook.builtIn(kProtected);
+  add(name + "-label", "Deny",
+      label == nullptr || !label->repairs ? "false"
+                                          : allOf({backstop::dropsLabel(), backstop::isJudged(settings.scope),
+                                                   backstop::isEnforced(Modes::decide(settings, *label), settings)}),
+      fmt::format("ownerguard protected: this write drops the label {0}, and Kubernetes would then delete the object "
+                  "when asked. Keep the label; to end the protection, set {0}=false",
+                  kProtectLabel));
+  const BuiltIn* const notice = rulebook.builtIn(kProtectionIneffective);
+  add(name + "-label-warn", "Warn",
+      notice == nullptr || notice->mode < Mode::warn ? "false" : backstop::labelsInVain(settings.scope),
+      fmt::format("ownerguard {}: the label {} protects nothing here, as ownerguard does not guard this namespace or "
+                  "kind. See `exempt`, `apiGroups` and `guardedResources` in its settings",
+                  kProtectionIneffective.name, kProtectLabel));
+}
+
+void addUnlessHeld(Json& list, const Json& item) {
+  const auto isIt = [&](const Json& other) { return satisfies(item, other); };
+  if (std::ranges::none_of(list, isIt)) {
+    list.push_back(item);
   }
 }
 
 }  // namespace
 
-std::vector<BackstopObject> backstopOf(const Rulebook& rulebook, const std::string& name) {
-  const Settings& settings = rulebook.settings();
-  Demands denying;
-  Demands warning;
-  const auto demand = [&](std::string_view rule, const Decision& decision, const Expression& refused,
-                          const Match& match) {
-    const Expression isEnforced = decision.mode == Mode::deny ? "true"
-                                  : decision.isObserved       ? isIn(settings.enforcedIn)
-                                                              : "false";
-    denying.add(std::string(rule), allOf({refused, isEnforced}), match);
-    warning.add(std::string(rule) + (decision.isObserved ? " would deny" : ""), allOf({refused, negation(isEnforced)}),
-                match);
-  };
-  const Match noKind;
-  for (const BuiltIn& builtIn : rulebook.builtIns()) {
-    if (builtIn.rule == &kProtected && builtIn.mode == Mode::deny) {
-      demand(kProtected.name, Modes::decide(settings, builtIn),
-             allOf({isProtectedByLabel(), isJudged(settings.scope, {}, {})}), noKind);
-    }
-  }
-  std::deque<Match> besideClaims;
-  for (const BoundRule& bound : rulebook.protectRules()) {
-    const auto& [policy, rule] = bound;
-    if (isProtecting(bound) && fitsBackstop(*rule)) {
-      const Expression judged =
-          isJudged(settings.scope, policy->exempt, rule->clause->protectsExceptBy.value_or(Exemption()));
-      Match& others = besideClaims.emplace_back(Match{rule->match.kinds});
-      std::erase_if(others.kinds, [](const Match::Kind& kind) { return kind.name == kClaimKind; });
-      demand(policy->name, Modes::decide(settings, bound), allOf({protects(rule->match), judged}), others);
-    }
-  }
-  std::vector<BackstopObject> objects;
-  addObjects(name, "Deny", denying, settings.scope, objects);
-  addObjects(name + "-warn", "Warn", warning, settings.scope, objects);
-  return objects;
+Backstop Backstop::of(const Rulebook& rulebook, const std::string& name) {
+  Backstop backstop;
+  addDeletePolicies(rulebook, name, backstop);
+  addLabelPolicies(rulebook, name, backstop);
+  return backstop;
 }
 
-bool holdsForAny(Value validations, const std::vector<std::string>& policies) {
-  return std::ranges::any_of(validations.items(), [&](Value validation) {
-    return std::ranges::any_of(policies, [&](const std::string& name) {
-      return validation["message"].text().starts_with("ownerguard " + name + ':');
-    });
-  });
+bool keepValidations(Json& spec, Value storedSpec, const std::vector<std::string>& rules) {
+  bool keepsAny = false;
+  for (const Value stored : storedSpec["validations"].items()) {
+    const auto speaks = [&](const std::string& rule) {
+      return stored["message"].text().starts_with("ownerguard " + rule + ':');
+    };
+    if (std::ranges::any_of(rules, speaks)) {
+      addUnlessHeld(spec["validations"], jsonOf(stored));
+      keepsAny = true;
+    }
+  }
+  return keepsAny;
+}
+
+void keepResources(Json& spec, Value storedSpec) {
+  for (const Value stored : storedSpec["matchResources"]["resourceRules"].items()) {
+    addUnlessHeld(spec["matchResources"]["resourceRules"], jsonOf(stored));
+  }
 }
 
 std::vector<std::string> manifestsOf(const Rulebook& rulebook, const Endpoint& endpoint) {
   std::vector<std::string> manifests = webhookConfigurations(rulebook, endpoint);
-  std::ranges::transform(
-      backstopOf(rulebook, endpoint.name), std::back_inserter(manifests),
-      [](const Json& whole) { return textOf(whole); }, &BackstopObject::whole);
+  for (const Backstop::Object& object : Backstop::of(rulebook, endpoint.name).objects) {
+    manifests.push_back(textOf(object.whole));
+  }
   return manifests;
 }
 

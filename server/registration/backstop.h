@@ -3,24 +3,31 @@
 #include <string>
 #include <vector>
 
+#include "base/json.h"
+#include "policies/rulebook.h"
 #include "server/registration/configurations.h"
 
 namespace ownerguard {
 
-// One of the objects with which the API server itself refuses the DELETE of a protected object, so that the data stays
-// while ownerguard is down, late or not asked.
-struct BackstopObject {
-  std::string path;
-  Json whole;
-  std::string ownField;  // Of its spec: the one that depends on the policies, if any. An installer owns the others.
+// The admission policies with which the API server itself refuses to delete a protected object or to drop its label, so
+// that the data stays while ownerguard is down, late, not asked or gone.
+struct Backstop {
+  struct Object {
+    std::string path;
+    Json whole;
+  };
+
+  std::vector<Object> objects{};  // Each ValidatingAdmissionPolicy is followed by its bindings.
+  // The policies that it leaves out, and `protected` where the settings alone are too much for it.
+  std::vector<std::string> tooLarge{};
+
+  static Backstop of(const Rulebook& rulebook, const std::string& name = "ownerguard");
 };
 
-// A ValidatingAdmissionPolicy that denies and one that warns, each followed by its two bindings. The chart renders the
-// same objects, less their own fields.
-std::vector<BackstopObject> backstopOf(const Rulebook& rulebook, const std::string& name);
-
-// Whether stored validations refuse anything in the name of one of the policies.
-bool holdsForAny(Value validations, const std::vector<std::string>& policies);
+// Adds to a policy's spec what the stored one refuses in the name of these rules, and returns whether there is any.
+bool keepValidations(Json& spec, Value storedSpec, const std::vector<std::string>& rules);
+// Adds to a binding's spec the resources that the stored one is about.
+void keepResources(Json& spec, Value storedSpec);
 
 // The webhook configurations and then the backstop, as JSON.
 std::vector<std::string> manifestsOf(const Rulebook& rulebook, const Endpoint& endpoint);

@@ -144,6 +144,13 @@ std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const E
     // It matches every kind, so failing closed would stop every DELETE in the cluster.
     validating.back()["failurePolicy"] = "Ignore";
   }
+  if (const cel::Expression condition = scaleCondition(rulebook); condition != "false") {
+    validating.push_back(guard("scale", "/validate", scope, endpoint,
+                               Json::array({rule({"UPDATE"}, {kStatefulSetKind.group}, {"statefulsets/scale"})}),
+                               condition));
+    // A Scale does not show whether anything would be deleted, so failing closed would stop every scale-down.
+    validating.back()["failurePolicy"] = "Ignore";
+  }
   Names own;
   std::ranges::transform(kOwnKinds, std::back_inserter(own), &OwnKind::plural);
   validating.push_back(webhook("policies.ownerguard.dev", "/validate", endpoint,

@@ -41,9 +41,10 @@ void InstallationSync::setRulebook(const Rulebook& rulebook, RulebookGaps gaps) 
   // Only our own dry run can fail on this, and the error then says why the API server cannot reach us.
   endpoint.failurePolicy = "Fail";
   endpoint.probeValues = {kReachProbe};
+  auto backstop = std::make_shared<const Backstop>(Backstop::of(rulebook, endpoint.name));
   const std::lock_guard lock(mutex_);
   whole_ = std::move(whole);
-  backstop_ = std::make_shared<const std::vector<BackstopObject>>(backstopOf(rulebook, endpoint.name));
+  backstop_ = std::move(backstop);
   gaps_ = std::move(gaps);
   probeAlone_ = probeConfigurations(endpoint);
   woken_ = true;
@@ -130,7 +131,9 @@ void InstallationSync::syncConfigurations() {
   for (const certs::Bundle& certificate : certificates) {
     std::ranges::move(certs::anchorsOf(certificate), std::back_inserter(wanted.cas));
   }
-  std::ranges::for_each(*leadingWith_, [&](const BackstopObject& object) { wanted.alongside += textOf(object.whole); });
+  for (const Backstop::Object& object : leadingWith_->objects) {
+    wanted.alongside += textOf(object.whole);
+  }
   if (wanted.cas.empty()) {
     leadingWith_.reset();
     return;
@@ -199,29 +202,47 @@ std::string InstallationSync::sync(Configuration& configuration, const Configura
 void InstallationSync::syncBackstop() {
   std::unique_lock lock(mutex_);
   const auto backstop = backstop_;
-  const RulebookGaps gaps = gaps_;
-  bool mayChange = backstop == leadingWith_ && !gaps.hasFailedReload && !gaps.lacksObjects;
+  std::vector<std::string> unstated = gaps_.skipped;
+  bool mayChange = backstop == leadingWith_ && !gaps_.hasFailedReload && !gaps_.lacksObjects;
   lock.unlock();
-
+  std::ranges::copy(backstop->tooLarge, std::back_inserter(unstated));
   std::string failure;
-  for (const auto& [path, whole, field] : *backstop) {
-    if (field.empty()) {
-      continue;
-    }
+  bool keepsEarlier = false;
+  for (const auto& [path, whole] : backstop->objects) {
     ApiResponse response = api_.sendOne({path});
-    const Value stored = response.body.root()["spec"][field];
-    // The denying policy comes first, and its bindings follow it.
-    mayChange = mayChange && (gaps.skipped.empty() || (response.ok() && !holdsForAny(stored, gaps.skipped)));
-    const Json wanted = whole["spec"][field];
-    if (response.ok() && (stored.isSet() ? mayChange && !satisfies(jsonOf(stored), wanted) : !wanted.empty())) {
-      const Json patch{{"metadata", {{"resourceVersion", response.body.root()["metadata"]["resourceVersion"].text()}}},
-                       {"spec", {{field, wanted}}}};
-      response = api_.sendOne({path + "?fieldManager=ownerguard", textOf(patch), "PATCH"});
+    const Document stored = response.body;
+    const Value storedSpec = stored.root()["spec"];
+    Json spec = whole["spec"];
+    Json held = response.ok() ? jsonOf(storedSpec) : Json::object();
+    // What an earlier form of a policy holds stays held, and the rest goes on changing.
+    if (spec.contains("validations")) {
+      keepsEarlier = keepValidations(spec, storedSpec, unstated);
+      held.emplace("validations", Json::array());
+    } else if (keepsEarlier) {
+      keepResources(spec, storedSpec);
+    }
+    // A binding is not narrowed while its policy is unknown.
+    mayChange = mayChange && (response.ok() || response.status == 404);
+    const bool isEmptied = held.contains("validations") && held["validations"].empty();
+    const std::string target = path + "?fieldManager=ownerguard";
+    std::optional<ApiRequest> request;
+    if (response.status == 404) {
+      // A permission to create can be limited to a name only where the path holds that name.
+      request = {target, textOf(whole), "APPLY"};
+    } else if (response.ok() && (mayChange || isEmptied) && !satisfies(held, spec)) {
+      const Json version{{"resourceVersion", stored.root()["metadata"]["resourceVersion"].text()}};
+      request = {target, textOf({{"metadata", version}, {"spec", spec}}), "PATCH"};
+    }
+    if (request) {
+      // The API server compiles every expression first.
+      response = api_.sendOne(*request, Clock::now() + 30s);
       isChanging_ = isChanging_ || response.ok() || response.status == 409;
-      if (response.ok()) {
-        log(Level::info, "backstop written",
-            {{"name", whole["metadata"]["name"].get<std::string>()}, {"field", field}});
-      }
+    }
+    if (request && response.ok()) {
+      log(Level::info, "backstop written",
+          {{"kind", whole["kind"].get<std::string>()},
+           {"name", whole["metadata"]["name"].get<std::string>()},
+           {"field", "spec"}});
     }
     failure = failure.empty() && response.status != 409 ? response.failure : failure;
   }

@@ -23,7 +23,8 @@ struct RulebookGaps {
 };
 
 // Looks after an installation from a thread of its own: the shared Secret, both webhook configurations, the backstop,
-// and the proof that the API server calls us. It creates and deletes nothing, as the installer owns them all.
+// and the proof that the API server calls us. It deletes nothing, and creates only the backstop, which has to outlive
+// what the installer owns.
 // Thread-safe.
 class InstallationSync {
  public:
@@ -78,14 +79,14 @@ class InstallationSync {
   Metrics::Health health_;
   Instant nextCheck_{};
   bool isChanging_ = false;
-  std::shared_ptr<const std::vector<BackstopObject>> leadingWith_;  // Set while it is this replica's turn.
+  std::shared_ptr<const Backstop> leadingWith_;  // Set while it is this replica's turn.
 
   mutable std::mutex mutex_;
   std::condition_variable_any wake_;
   bool woken_ = false;
   std::vector<std::string> whole_;
   std::vector<std::string> probeAlone_;
-  std::shared_ptr<const std::vector<BackstopObject>> backstop_;
+  std::shared_ptr<const Backstop> backstop_;
   RulebookGaps gaps_;
   std::vector<certs::Bundle> certificates_;
   certs::Keyring keyring_;

@@ -22,32 +22,62 @@ Expression changesStatus() {
 }
 
 // The twin of Scope::contains, less what the webhook's rules and namespace selector say.
-Expression isInScope(const Scope& scope) {
+Expression isInScope(const Scope& scope, bool isScaling = false) {
   std::vector<std::string> namespacePatterns = scope.exemptNamespaces;
   std::erase_if(namespacePatterns, [](const std::string& pattern) { return !pattern.ends_with('*'); });
   return negation(anyOf({
       isExactlyOfKinds(exemptKinds()),
       isWrittenBy(scope.allExemptWriters()),
-      allOf({isAmong(kUserExpression, {std::string(kSharedControllerUser)}), R"(request.operation != "CREATE")"}),
+      allOf({isAmong(kUserExpression, {std::string(kSharedControllerUser)}),
+             isScaling ? "false" : R"(request.operation != "CREATE")"}),
       namespacePatterns.empty() ? "false"
                                 : allOf({R"(request.?namespace.orValue("") != "")",
                                          matchesPattern(R"(request.?namespace.orValue(""))", namespacePatterns)}),
   }));
 }
 
+bool judgesDeletions(const Rulebook& rulebook) {
+  return rulebook.isOn(kProtected) || rulebook.isOn(kDeleteLosesData) || !rulebook.protectRules().empty();
+}
+
+// Safe only for a kind of Kubernetes' own that has the field.
+Expression inBoth(std::string_view field, std::string_view comparison) {
+  return fmt::format("object.?spec.{0} {1} oldObject.?spec.{0}", field, comparison);
+}
+
+// Holds wherever maySetOffDeletion does, on the main resource.
+Expression setsOffDeletion() {
+  const std::string whenScaled = "?persistentVolumeClaimRetentionPolicy.?whenScaled";
+  const auto isUpdated = [](const GroupKind& kind) {
+    return allOf(
+        {isAmong("request.kind.kind", {kind.kind}), isAmong("request.kind.group", {kind.group}), "oldObject != null"});
+  };
+  return anyOf({
+      allOf({isUpdated(kStatefulSetKind), fmt::format(R"(object.?spec.{}.orValue("") == "Delete")", whenScaled),
+             anyOf({inBoth("?replicas.orValue(1)", "<"), inBoth("?ordinals", "!="), inBoth(whenScaled, "!=")})}),
+      allOf(
+          {isUpdated(kVolumeKind), anyOf({inBoth("?claimRef", "!="), inBoth("?persistentVolumeReclaimPolicy", "!=")})}),
+  });
+}
+
 Expression builtInCondition(const Rulebook& rulebook, Phase phase) {
   std::vector<Expression> triggers;
+  std::vector<Expression> restores;
   for (const BuiltIn& builtIn : rulebook.builtIns()) {
     if (phaseOf(builtIn.rule->trigger) == phase && builtIn.rule->trigger != Trigger::deletion) {
       triggers.push_back(triggerCondition(builtIn.rule->trigger));
     }
+    // While observing, it is the validating phase that reports what would have been repaired.
+    if (const auto& repair = builtIn.rule->repair;
+        builtIn.repairs && repair && (phase == Phase::mutating || rulebook.settings().observe)) {
+      (repair->isForRestoreUsers ? restores : triggers).push_back(triggerCondition(repair->trigger));
+    }
   }
-  if (phase == Phase::mutating && rulebook.mergesControllers()) {
-    triggers.push_back(triggerCondition(Trigger::severalControllers));
-  }
+  triggers.push_back(phase == Phase::validating && judgesDeletions(rulebook) ? setsOffDeletion() : "false");
   const Expression trusted = allOf(
       {isAmong(kUserExpression, kubernetesControllers()), negation(isAmong(kGroupKind, {"/PersistentVolumeClaim"}))});
-  return allOf({anyOf(triggers), negation(trusted)});
+  return anyOf({allOf({anyOf(triggers), negation(trusted)}),
+                allOf({matchesPattern(kUserExpression, rulebook.settings().restoreUsers), anyOf(restores)})});
 }
 
 }  // namespace
@@ -75,6 +105,7 @@ Expression isWrittenBy(const Exemption& writers) {
 }
 
 Expression triggerCondition(Trigger trigger) {
+  const std::string label = fmt::format("?metadata.?labels[?{}]", jsonString(kProtectLabel));
   switch (trigger) {
     case Trigger::severalControllers:
       return fmt::format("size({}.filter(o, o.?controller.orValue(false) == true)) > 1", kOwnersExpression);
@@ -90,10 +121,11 @@ Expression triggerCondition(Trigger trigger) {
       return kOwnersExpression + " != oldObject.?metadata.?ownerReferences.orValue([])";
     case Trigger::statusChanged:
       return changesStatus();
+    case Trigger::protectLabelDropped:
+      return fmt::format(R"((oldObject.{0}.orValue("false") != "false" && !object.{0}.hasValue()))", label);
     case Trigger::protectLabelChanged:
-      return allOf({fmt::format("object.?metadata.?labels[?{0}] != oldObject.?metadata.?labels[?{0}]",
-                                jsonString(kProtectLabel)),
-                    "oldObject != null"});
+      return fmt::format("(object.{0} != oldObject.{0} || object.{0}.hasValue() && {1})", label,
+                         triggerCondition(Trigger::ownersChanged));
     case Trigger::storedOwners:
     case Trigger::storedStatus:
       return "false";
@@ -106,11 +138,7 @@ Expression triggerCondition(Trigger trigger) {
 Expression matchCondition(const Rulebook& rulebook, Phase phase) {
   // One expression, as the API server evaluates every condition of a webhook but stops early within one. An ordinary
   // write fails the triggers and never reaches the exemptions.
-  const Expression restores = (phase == Phase::mutating || rulebook.settings().observe) && rulebook.stripsDeadOwners()
-                                  ? allOf({matchesPattern(kUserExpression, rulebook.settings().restoreUsers),
-                                           triggerCondition(Trigger::ownersChanged)})
-                                  : "false";
-  return allOf({anyOf({builtInCondition(rulebook, phase), restores, policyCondition(rulebook, phase)}),
+  return allOf({anyOf({builtInCondition(rulebook, phase), policyCondition(rulebook, phase)}),
                 isInScope(rulebook.settings().scope)});
 }
 
@@ -124,12 +152,18 @@ Expression deleteCondition(const Rulebook& rulebook) {
   return allOf({guardedDeleteCondition(rulebook), isInScope(rulebook.settings().scope)});
 }
 
+Expression scaleCondition(const Rulebook& rulebook) {
+  const Scope& scope = rulebook.settings().scope;
+  // A Scale omits a zero.
+  return judgesDeletions(rulebook) && scope.hasResource(kStatefulSetKind.group, "statefulsets")
+             ? allOf({inBoth("?replicas.orValue(0)", "<"), isInScope(scope, true)})
+             : "false";
+}
+
 Expression protectCondition(const Rulebook& rulebook) {
-  const bool isNeeded =
-      rulebook.isOn(kProtected) || rulebook.isOn(kDeleteLosesData) || !rulebook.protectRules().empty();
-  return allOf({isNeeded ? "true" : "false", negation(isAmong(kUserExpression, kubernetesControllers())),
-                triggerCondition(Trigger::deletion), isInScope(rulebook.settings().scope),
-                negation(surelyGuardedDeleteCondition(rulebook))});
+  return allOf({judgesDeletions(rulebook) ? "true" : "false",
+                negation(isAmong(kUserExpression, kubernetesControllers())), triggerCondition(Trigger::deletion),
+                isInScope(rulebook.settings().scope), negation(surelyGuardedDeleteCondition(rulebook))});
 }
 
 }  // namespace ownerguard

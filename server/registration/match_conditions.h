@@ -18,6 +18,9 @@ cel::Expression deleteCondition(const Rulebook& rulebook);
 // For the webhook that protects, which is sent every other DELETE but Kubernetes' own. False where nothing needs it.
 cel::Expression protectCondition(const Rulebook& rulebook);
 
+// For the webhook on a StatefulSet's /scale. False likewise.
+cel::Expression scaleCondition(const Rulebook& rulebook);
+
 // Parts that the conditions for built-in rules, for policies and of the backstop share.
 // Whether a kind is one of these, by its group too.
 cel::Expression isExactlyOfKinds(const std::vector<Match::Kind>& kinds);

@@ -5,6 +5,7 @@
 
 #include "server/config/policy_status.h"
 #include "server/offline/policy_warnings.h"
+#include "server/registration/backstop.h"
 #include "server/telemetry/log.h"
 
 namespace ownerguard {
@@ -66,6 +67,7 @@ PolicyListing PolicyWatch::read() {
 
 void PolicyWatch::findWarnings(const InForce& inForce) {
   const Rulebook& rulebook = *inForce.rulebook;
+  tooLarge_ = Backstop::of(rulebook).tooLarge;
   warnings_ = policyWarnings(rulebook);
   for (std::string& warning : policyWarnings(rulebook, cluster_, {Clock::now(), Clock::now() + 2s})) {
     if (std::ranges::count(warnings_, warning) == 0) {
@@ -94,7 +96,7 @@ bool PolicyWatch::writeStatuses(const InForce& inForce, const PolicyListing& lis
   bool isDone = true;
   std::string failure;
   for (const PolicyListing::Item& item : listing.items) {
-    const std::string patch = statusPatchFor(item.object, *inForce.objects, *inForce.rulebook, warnings_);
+    const std::string patch = statusPatchFor(item.object, *inForce.objects, *inForce.rulebook, warnings_, tooLarge_);
     if (patch.empty()) {
       continue;
     }

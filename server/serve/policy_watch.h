@@ -45,6 +45,7 @@ class PolicyWatch {
   std::string readFailure_;
   std::string writeFailure_;
   std::vector<std::string> warnings_;
+  std::vector<std::string> tooLarge_;
   std::set<std::string> told_;
 
   std::mutex mutex_;

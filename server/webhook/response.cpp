@@ -1,3 +1,4 @@
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <map>
@@ -8,14 +9,39 @@
 namespace ownerguard {
 namespace {
 
-// The API server may cut a warning here, and drops all after the first 4 KiB.
-constexpr std::size_t kMaxWarningBytes = 256;
+// Once a reply's warnings pass the first in all, the API server cuts each at the second.
+constexpr std::size_t kMaxWarningsBytes = 4096;
+constexpr std::size_t kUncutWarningBytes = 256;
 constexpr std::size_t kMaxMessageBytes = 2048;
 
-// Sets the whole list in one operation, so the patch applies whatever the list was.
-std::string patchFor(const Owners& owners) {
-  return owners.empty() ? R"([{"op":"remove","path":"/metadata/ownerReferences"}])"
-                        : R"([{"op":"add","path":"/metadata/ownerReferences","value":)" + toJson(owners) + "}]";
+// A patch that does not apply fails the request. So the references are set in one operation, whatever they were.
+std::string patchFor(const Review& review, const Verdict& verdict) {
+  std::vector<std::string> operations;
+  const auto add = [&](std::string_view path, const std::string& value) {
+    operations.push_back(fmt::format(R"({{"op":"add","path":"/metadata/{}","value":{}}})", path, value));
+  };
+  if (verdict.repairedOwners && verdict.repairedOwners->empty()) {
+    operations.emplace_back(R"({"op":"remove","path":"/metadata/ownerReferences"})");
+  } else if (verdict.repairedOwners) {
+    add("ownerReferences", toJson(*verdict.repairedOwners));
+  }
+  if (verdict.restoredLabel && review.write) {
+    if (!review.write->object["metadata"]["labels"].isMap()) {
+      add("labels", "{}");
+    }
+    add("labels/" + boost::replace_all_copy(kProtectLabel, "/", "~1"), jsonString(*verdict.restoredLabel));
+  }
+  return '[' + join(operations, ",") + ']';
+}
+
+// Where they do not all fit, the long ones lose their middle: the advice is at the end.
+void fitIntoOneReply(std::vector<std::string>& warnings) {
+  std::size_t bytes = 0;
+  std::ranges::for_each(warnings, [&](const std::string& warning) { bytes += warning.size(); });
+  for (std::string& warning : warnings) {
+    const std::size_t share = std::max(kMaxWarningsBytes / warnings.size(), kUncutWarningBytes);
+    warning = jsonString(abridged(warning, bytes > kMaxWarningsBytes ? share : kMaxWarningsBytes));
+  }
 }
 
 std::string statusFor(const Write& write, const std::vector<Finding>& findings) {
@@ -23,7 +49,7 @@ std::string statusFor(const Write& write, const std::vector<Finding>& findings) 
   Denial denial = Denial::forbidden;
   for (const Finding& finding : findings) {
     if (finding.mode == Mode::deny) {
-      messages.push_back(printable(finding.message, kMaxMessageBytes));
+      messages.push_back(abridged(finding.message, kMaxMessageBytes));
       // A conflict comes first: the other faults may be those of the stale read.
       denial = denial == Denial::conflict || finding.denial == Denial::forbidden ? denial : finding.denial;
     }
@@ -57,12 +83,11 @@ void appendFindings(const Verdict& verdict, std::string& response) {
     std::string& annotation = byRule[finding.rule];
     annotation.append(annotation.empty() ? "" : "; ").append(finding.message);
     if (finding.mode == Mode::warn) {
-      warnings.push_back(jsonString(printable(finding.message, kMaxWarningBytes)));
+      warnings.push_back(finding.message);
     }
   }
-  for (const std::string& remark : verdict.remarks) {
-    warnings.push_back(jsonString(printable(remark, kMaxWarningBytes)));
-  }
+  warnings.insert(warnings.end(), verdict.remarks.begin(), verdict.remarks.end());
+  fitIntoOneReply(warnings);
   std::string_view before = R"(,"auditAnnotations":{)";
   for (const auto& [rule, annotation] : byRule) {
     response.append(before)
@@ -88,9 +113,8 @@ std::string writeResponse(const Review& review, const Verdict& verdict) {
   appendFindings(verdict, response);
   if (verdict.denied() && review.write) {
     response.append(R"(,"status":)").append(statusFor(*review.write, verdict.findings));
-  } else if (verdict.repairedOwners) {
-    response.append(R"(,"patchType":"JSONPatch","patch":")").append(encodeBase64(patchFor(*verdict.repairedOwners))) +=
-        '"';
+  } else if (verdict.repairedOwners || verdict.restoredLabel) {
+    response.append(R"(,"patchType":"JSONPatch","patch":")").append(encodeBase64(patchFor(review, verdict))) += '"';
   }
   response += "}}";
   return response;

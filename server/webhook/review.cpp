@@ -38,6 +38,10 @@ Write readWrite(Value request) {
               .dryRun = request["dryRun"].boolean().value_or(false),
               .options = request["options"]};
   require(!write.kind.kind.empty(), "request.kind.kind is missing");
+  if (write.subresource == "scale" && write.resource == "statefulsets" &&
+      request["resource"]["group"].text() == kStatefulSetKind.group) {
+    write.kind = kStatefulSetKind;
+  }
   if (write.operation != Operation::remove) {
     write.object = request["object"];
     require(write.object.isMap(), "request.object must be an object");
@@ -67,7 +71,8 @@ bool readsAnyField(const BoundRule& bound) {
 // A policy may read any field, but only of the objects that it selects.
 bool needsWholeObjects(const Write& write, const Rulebook& rulebook) {
   const auto testsFields = [&](const Match& match) { return !match.when.empty() && match.hasKind(write.kind); };
-  return write.operation == Operation::remove || isOwnKind(write.kind) ||
+  return write.operation == Operation::remove || isOwnKind(write.kind) || write.kind == kClaimKind ||
+         write.kind == kVolumeKind || (write.kind == kStatefulSetKind && write.subresource != "status") ||
          std::ranges::any_of(rulebook.protectRules(),
                              [&](const BoundRule& bound) { return testsFields(bound.rule->match); }) ||
          std::ranges::any_of(rulebook.settings().exceptions, testsFields, &Exception::match) ||

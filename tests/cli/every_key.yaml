@@ -24,6 +24,9 @@ spec:
     - {match: {kinds: [{group: a.io, kind: C}]}, required: {group: a.io, kind: A, name: a, controller: false}}
     - {match: {kinds: [{group: a.io, kind: C}]}, onlyOwners: [{group: a.io, kind: "*"}]}
     - {match: {kinds: [{group: a.io, kind: C}]}, belongsTo: {group: a.io, kind: A, label: a, deletedWith: [{path: a, exists: true}]}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, belongsTo: {group: a.io, kind: A, name: a, keptWith: true}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, belongsTo: {group: a.io, kind: A, namedAs: [a], exceptWithCrd: true}}
+    - {match: {kinds: [{group: a.io, kind: C}]}, keptOnPrune: true}
     - {match: {kinds: [{group: a.io, kind: C}]}, supersedes: {group: a.io, kind: A, name: a, over: {group: a.io, kind: B}}}
     - {match: {kinds: [{group: a.io, kind: C}]}, allowHandover: {from: {group: a.io, kind: A}, to: {group: a.io, kind: B}}}
     - match: {kinds: [{group: a.io, kind: C}]}

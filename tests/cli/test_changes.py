@@ -12,7 +12,7 @@ from dumps import bound_claim, dump, dumped, with_uid
 from policy_files import exception, kind_of, policy, rule, saved
 
 from testbed.guard import BINARY, ownerguard
-from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, bind, new, protect, ref
+from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, DATABASE, NAMESPACE, bind, new, protect, ref, volume
 
 STAYS = new(CONFIG_MAP, "default", "stays")
 
@@ -80,7 +80,77 @@ def test_with_no_inventory_the_claims_in_the_base_are_at_risk(tmp_path):
     assert losses(result)["shop"] == {"data": None}
 
 
-def test_each_sarif_result_has_a_place_and_a_delete_is_in_its_base_file(tmp_path):
+DENY = "--mode=delete-loses-data=deny"
+
+
+@pytest.mark.parametrize(("reclaim_policy", "code"), [("Delete", 1), ("Retain", 0)])
+def test_a_pruned_claim_fails_the_check_exactly_where_its_data_is_lost(change, reclaim_policy, code):
+    cluster = stored_volume("shop", "data", reclaim_policy=reclaim_policy)
+    result = report(*change([STAYS, volume("shop", "data")], [STAYS], cluster), DENY, code=code)
+    assert losses(result) == {"data": {"data": bool(code)}}
+
+
+def test_a_manifest_with_no_namespace_is_judged_where_it_is_stored(change):
+    cluster, claim = [*stored_volume("shop", "data"), *stored_volume("other", "data")], volume("", "data")
+
+    def lost(base, head, *flags):
+        result = report(*change(base, [STAYS, *head], cluster), DENY, *flags)
+        return [finding["namespace"] for finding in result["findings"]]
+
+    assert lost([claim], []) == ["other", "shop"]
+    assert "Say which with -n" in ownerguard(*change([claim], [STAYS], cluster)).stdout
+    assert lost([claim], [], "-n", "shop") == ["shop"]
+    assert lost([claim], [claim]) == []
+    assert lost([claim, volume("other", "data")], [volume("other", "data"), volume("shop", "data")]) == []
+
+
+ARGO, FLUX = {"argocd.argoproj.io/sync-options": "Prune=false"}, {"kustomize.toolkit.fluxcd.io/prune": "disabled"}
+HELM, BY_HELM = {"helm.sh/resource-policy": "keep"}, {"meta.helm.sh/release-name": "db"}
+BY_ARGO = {"argocd.argoproj.io/tracking-id": "shop:/PersistentVolumeClaim:shop/data"}
+
+
+@pytest.mark.parametrize(
+    ("mark", "applied_by", "is_kept"),
+    [
+        (ARGO, {}, True),
+        (ARGO, BY_ARGO | BY_HELM, True),
+        (FLUX, {}, True),
+        (HELM, BY_HELM, True),
+        (FLUX, BY_HELM, False),
+        (HELM, BY_ARGO, False),
+        ({"argocd.argoproj.io/sync-options": "Delete=false"}, BY_ARGO, False),
+    ],
+)
+def test_a_keep_mark_counts_for_the_tool_that_reads_it(change, mark, applied_by, is_kept):
+    cluster, claim = [dumped(NAMESPACE, "", "shop"), *stored_volume("shop", "data")], volume("shop", "data")
+    claim["metadata"]["annotations"], cluster[2]["metadata"]["annotations"] = mark, applied_by
+    result = report(*change([STAYS, claim], [STAYS], cluster), DENY, code=0 if is_kept else 1)
+    assert losses(result) == ({} if is_kept else {"data": {"data": True}})
+    assert losses(report(*change([claim, new(NAMESPACE, "", "shop")], [STAYS], cluster)))["shop"] == {"data": True}
+
+
+def stateful_set(**spec):
+    spec |= {"volumeClaimTemplates": [{"metadata": {"name": "data"}}]}
+    spec |= {"persistentVolumeClaimRetentionPolicy": {"whenScaled": "Delete"}}
+    return new(("apps/v1", "StatefulSet"), "shop", "db", spec=spec)
+
+
+def test_a_change_that_sets_off_a_deletion_is_judged_as_that(change, tmp_path):
+    disk, claim = stored_volume("shop", "data-db-1", labels=protect())
+    result = report(*change([stateful_set(replicas=2)], [stateful_set(replicas=1)], [disk, claim]), code=1)
+    assert found(result) == [("db", "protected", "deny")]
+
+    # Applying it leaves the replicas to the autoscaler, and the claim's UID to the volume controller.
+    manifests = [stateful_set(), bind(claim)]
+    disk["spec"]["claimRef"]["uid"] = claim["metadata"]["uid"]
+    stored = saved(tmp_path / "stored.yaml", with_uid(stateful_set(replicas=2)), disk, claim)
+    assert found(report("check", saved(tmp_path / "new.yaml", *manifests), "--old", stored)) == []
+    manifests[1]["spec"]["claimRef"]["uid"] = "old"
+    result = report("check", saved(tmp_path / "new.yaml", *manifests), "--old", stored)
+    assert found(result) == [("shop-data-db-1", "protected", "deny")]
+
+
+def test_each_sarif_result_is_among_the_new_manifests_and_each_rule_has_help(tmp_path):
     (tmp_path / "old dir").mkdir()
     base = tmp_path / "old dir" / "a#b.yaml"
     base.write_text(yaml.safe_dump_all([STAYS, new(NAMESPACE, "", "shop")]))
@@ -93,7 +163,11 @@ def test_each_sarif_result_has_a_place_and_a_delete_is_in_its_base_file(tmp_path
     for result in run["results"]:
         [place] = [location["physicalLocation"] for location in result["locations"]]
         places[result["ruleId"]] = (result["level"], place["artifactLocation"]["uri"], place["region"]["startLine"])
-    assert places["delete-loses-data"] == ("warning", "old%20dir/a%23b.yaml", 7)
+    assert places["delete-loses-data"] == ("warning", "head.yaml", 1)
+    [was_at] = [location["physicalLocation"] for location in run["results"][-1]["relatedLocations"]]
+    assert (was_at["artifactLocation"]["uri"], was_at["region"]["startLine"]) == ("old%20dir/a%23b.yaml", 7)
+    for entry in run["tool"]["driver"]["rules"]:
+        assert f"ownerguard explain {entry['id']}" in entry["help"]["text"] and entry["fullDescription"]["text"]
     assert places["owner-missing"][:2] == ("error", "head.yaml")
     assert all((tmp_path / unquote(uri)).exists() for _, uri, _ in places.values())
     assert {entry["id"] for entry in run["tool"]["driver"]["rules"]} == set(places)
@@ -127,6 +201,15 @@ def test_a_long_comment_is_cut_and_says_so(tmp_path):
     comment = ownerguard("audit", "-f", dump(tmp_path / "dump.json", orphans("shop", 900)), "-o", "markdown").stdout
     assert len(comment) < 65_536
     assert comment.count("**deny**") + int(re.search(r"And (\d+) more", comment)[1]) == 900
+
+
+def test_sarif_keeps_the_worst_results_that_code_scanning_takes(tmp_path):
+    gone = new(CONFIG_MAP, "shop", "gone")
+    mild = dumped(CONFIG_MAP, "shop", "mild", [ref(gone, apiVersion="v0")])
+    file = dump(tmp_path / "dump.json", [mild, *orphans("shop", 25_001)])
+    [run] = json.loads(ownerguard("audit", "-f", file, "-o", "sarif").stdout)["runs"]
+    assert [result["level"] for result in run["results"]] == ["error"] * 25_000
+    assert "2 of 25002 results" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
 
 
 def test_a_policy_report_is_bounded_and_has_the_true_totals(tmp_path):

@@ -79,11 +79,10 @@ def test_every_form_gives_the_result_of_the_clean_file(file, command, form):
         ("controller: true", 'controller: "true"', ":9: metadata.ownerReferences[0].controller: must be true or false"),
         ("uid: old, ", "", ":9: metadata.ownerReferences[0].uid: is required"),
         ("kind: Secret\n", "", ":5: expected a Kubernetes object"),
-        ("  name: s", "  name: s\n  name: t", ':9: duplicate key "name"'),
         ("  name: s", "\tname: s", "not valid YAML"),
         ("  name: s", "  name: {{ .Values.name }}", ":8: a key must be text"),
         (CLEAN, json.dumps(LIST, indent=1)[:-30], "not valid JSON: the file ends too early"),
-        (CLEAN, json.dumps(OBJECTS[0])[:-1] + ', "metadata": {}}', ':1: duplicate key "metadata"'),
+        (CLEAN, json.dumps(OBJECTS[0])[:-1] + ', "metadata": {}}', ":1: metadata.name: is required"),
         (CLEAN, "# nothing", "there is no object"),
     ],
 )

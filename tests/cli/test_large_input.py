@@ -123,7 +123,7 @@ def test_lists_within_lists_and_lists_with_anchors_are_read_too():
 
 @pytest.mark.parametrize(
     ("mistake", "cause"),
-    [(b"\thunter2: x", "not valid YAML"), (b"  hunter2: caf\xe9", "neither UTF-8"), (b"  a: \x1b", "control")],
+    [(b"\thunter2: x", "not valid YAML"), (b"  a: \x1b", "control")],
 )
 def test_a_mistake_far_into_a_dump_has_its_line_and_shows_no_data(tmp_path, mistake, cause):
     text = yaml.dump({"items": MANY}, Dumper=yaml.CSafeDumper).encode()

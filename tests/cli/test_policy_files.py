@@ -135,5 +135,7 @@ def test_the_files_of_the_last_release_still_load_and_pass():
         ["--config", RELEASED / "enforce.yaml"],
         ["--policies", RELEASED / "examples"],
         ["--policies", RELEASED / "every_key.yaml"],
+        ["--policies", RELEASED.parent / "0.2.0" / "every_key.yaml"],
+        ["--policies", RELEASED.parent / "0.2.0" / "objects.yaml"],
     ):
         assert ownerguard("explain", *flags).returncode == 0

@@ -121,8 +121,11 @@ def test_check_judges_a_recorded_delete(cluster, tmp_path):
     result = report(
         "check", "-", "--inventory", saved(tmp_path / "dump.yaml", *cluster), stdin=json.dumps(review), code=1
     )
-    assert found(result) == [("acme", "delete-loses-data", "warn"), ("acme", "protected", "deny")]
+    assert found(result) == [("acme", "protected", "deny")]
+    result = report("check", "-", "--inventory", tmp_path / "dump.yaml", "--observe", stdin=json.dumps(review), code=0)
+    assert found(result) == [("acme", "delete-loses-data", "warn"), ("acme", "protected", "warn")]
     assert [finding.get("notice") for finding in result["findings"]] == [None, True]
+    assert "label what matters" not in result["findings"][1]["message"]
 
 
 @pytest.mark.parametrize(
@@ -182,7 +185,9 @@ def test_a_policy_that_had_the_name_of_a_later_rule_still_loads(tmp_path):
     )
     result = ownerguard("explain", "protected", "--policies", file, "--mode=protected=warn", "--repair=protected=on")
     assert "Mode: warn. Repair: on" in result.stdout
-    assert "switches off the built-in rule protected" in result.stderr
+    assert "has the name of the built-in rule protected" in result.stderr
+    listed = ownerguard("explain", "--policies", file, "--mode=protected=off").stdout
+    assert [line.split()[1] for line in listed.splitlines() if line.startswith("protected ")] == ["deny", "off"]
 
 
 def test_the_guide_shows_what_exposure_prints():

@@ -57,7 +57,7 @@ def test_explain_lists_the_modes_in_force_and_has_an_example_for_everything():
     for name, *_ in rows:
         text = ownerguard("explain", name).stdout
         assert f"The finding, and its fix:\n    ownerguard {name}: " in text or re.search(
-            "it lowers:|belongs to the", text
+            "it lowers:|belongs to the|leaves the manifests", text
         )
         assert f"`{name}`" in manual
     assert 'the nearest is "owner-cycle"' in failure("explain", "owner-cycles")

@@ -16,6 +16,7 @@ from runs import Runs
 
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
+from testbed.disks import VOLUME_CONTROLLERS, Disks
 from testbed.guard import Guard, guarding, sum_of
 from testbed.objects import DATABASE, new
 
@@ -61,7 +62,8 @@ def clusters(tmp_path_factory):
             if crd_set not in running:
                 crds = minimal_crds() + (operators_crds() if crd_set == "real" else [])
                 by_name = {crd["metadata"]["name"]: crd for crd in crds}
-                plane = ControlPlane(tmp_path_factory.mktemp(crd_set))
+                flags = VOLUME_CONTROLLERS if crd_set == "disks" else {}
+                plane = ControlPlane(tmp_path_factory.mktemp(crd_set), controller_flags=flags)
                 running[crd_set] = Cluster(stack.enter_context(plane.running(list(by_name.values()))))
                 stack.callback(running[crd_set].unguard)
             return running[crd_set]
@@ -72,6 +74,9 @@ def clusters(tmp_path_factory):
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("packs") and os.environ.get("OPERATOR_CRDS"):
         metafunc.parametrize("cluster", ["minimal", "real"], indirect=True)
+    elif "disks" in metafunc.fixturenames:
+        # A control plane of their own, as the volume controller would undo the other tests' bindings.
+        metafunc.parametrize("cluster", ["disks"], indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -99,6 +104,12 @@ def plane(cluster):
 @pytest.fixture
 def api(plane):
     return plane.api
+
+
+@pytest.fixture
+def disks(plane):
+    with contextlib.closing(Disks(plane)) as made:
+        yield made
 
 
 @pytest.fixture

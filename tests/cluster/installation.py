@@ -49,7 +49,6 @@ class Installation:
         webhook, metrics = free_ports(2)
         self.values = {"url": f"https://127.0.0.1:{self.port}", "ports": {"webhook": webhook, "metrics": metrics}}
         stack.callback(self.remove)
-        stack.callback(self.kubelet.stop)
 
     def endpoints(self):
         return [(pod.ip, pod.ports["webhook"]) for pod in self.kubelet.pods.values() if pod.ready and self.reachable]
@@ -68,8 +67,8 @@ class Installation:
         return helm(self.plane.directory, *arguments, *cluster, *patience, values=values)
 
     def install(self, **values):
-        """Enforcing and failing closed, with short intervals. Returns once it is in force."""
-        self.values = merged(merged(self.values, QUICK | {"observe": False, "failurePolicy": "Fail"}), values)
+        """Failing closed, with short intervals. Returns once it is in force."""
+        self.values = merged(merged(self.values, QUICK | {"failurePolicy": "Fail"}), values)
         succeeded(self.helm("install", "ownerguard", CHART, "--wait", values=self.values))
         self.wait_until_in_force()
         return self
@@ -89,8 +88,17 @@ class Installation:
     def wait_until_in_force(self):
         wait_for("the self-check", lambda: self.pods and all(pod.gauge("self_check_success") for pod in self.pods))
 
+    def stop_pods(self):
+        """Until `kubelet.held` is cleared."""
+        self.kubelet.held = True
+        for pod in self.pods:
+            pod.process.stop()
+            self.api.delete(pod.manifest).require()
+
     def remove(self):
         self.helm("uninstall", "ownerguard", "--ignore-not-found", "--no-hooks")
+        # They would make the backstop again.
+        self.kubelet.stop()
         leftovers = (
             "mutatingwebhookconfiguration,validatingwebhookconfiguration,clusterrole,clusterrolebinding,flowschema"
         )

@@ -10,19 +10,22 @@ from chart import CHART, succeeded
 from commands import report
 from expect import passes, refused, warns
 from guides import blocks
+from installation import QUICK, merged, orphan
 from policy_files import policy, rule, saved, settings
-from protection import bound, is_by_backstop, label, server_down, stored, try_delete
+from protection import bound, is_by_backstop, label, server_down, stored, try_delete, wait_for_admission_policies
 from random_policies import random_match
 from reviews import post, review_of
 from workloads import pod
 
 from testbed.crds import crd
+from testbed.guard import ROOT
 from testbed.objects import CLAIM, CONFIG_MAP, DATABASE, NAMESPACE, SECRET, new, owners_of, protect, ref, volume
 from testbed.processes import tool, wait_for
 
 pytestmark = pytest.mark.usefixtures("unguarded")
 BACKSTOP = new(("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy"), "", "ownerguard")
 KEEPING = policy("keeping", rule(CLAIM, {"selector": {"matchLabels": {"keep": "me"}}}, protect={}))
+RELEASED_CHART = ROOT / "tests" / "fixtures" / "0.2.0" / "chart"
 
 
 def held(plane, ns, *flags):
@@ -67,28 +70,15 @@ def test_protection_fails_open_whatever_the_failure_policy(plane, api, ns, owner
         passes(api.delete(owner))
 
 
-def test_the_runbook_rescues_a_held_claim(plane, api, ns, owner, fresh, tmp_path):
-    claim = bound(api, ns, "data", [ref(owner)], protect())
-    [rescue] = [commands for commands in blocks("docs/runbook.md", "sh") if "Retain" in commands]
-    environment = {
-        "PATH": os.environ["PATH"],
-        "KUBECONFIG": plane.kubeconfig,
-        "HOME": tmp_path,
-        "NS": ns,
-        "CLAIM": "data",
-    }
+def test_an_admission_policy_is_beyond_protection_and_is_not_shown_as_protected(plane, api, ns, fresh):
+    spec = {"policyName": "none", "validationActions": ["Audit"]}
+    binding = stored(
+        api, new((BACKSTOP["apiVersion"], "ValidatingAdmissionPolicyBinding"), "", ns, [], protect(), spec=spec)
+    )
+    [exposed] = report("exposure", f"{binding['kind']}/{ns}", "--kubeconfig", plane.kubeconfig)["exposed"]
+    assert (exposed["protected"], exposed["deletedBy"][0]["refused"]) == (False, False)
     with server_down(plane, fresh / "ca.crt"):
-        api.delete(owner).require()
-        succeeded(subprocess.run([tool("bash"), "-ec", rescue], env=environment, capture_output=True, text=True))
-        assert (owners_of(api.get(claim).require()), held(plane, ns)) == ([], [])
-        assert (
-            api.get(new(("v1", "PersistentVolume"), "", claim["spec"]["volumeName"])).body["spec"][
-                "persistentVolumeReclaimPolicy"
-            ]
-            == "Retain"
-        )
-        label(api, claim, None).require()
-        assert plane.survives(claim)
+        passes(api.delete(binding))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -137,7 +127,8 @@ def test_it_refuses_what_the_engine_would_and_nothing_else(plane, api, ns, owner
     ]
     server = serve(f"--kubeconfig={plane.guard_kubeconfig}", settings=flags)
     api.patch(
-        new(NAMESPACE, "", ns), {"metadata": {"labels": {"tier": "a"} | (protect("volumes") if seed % 2 else {})}}
+        new(NAMESPACE, "", ns),
+        {"metadata": {"labels": {"tier": "a"} | protect([None, "volumes", "true", "volume"][seed])}},
     ).require()
     holder = stored(api, volume(ns, "holder"))
 
@@ -145,12 +136,15 @@ def test_it_refuses_what_the_engine_would_and_nothing_else(plane, api, ns, owner
         labels = {key: chance.choice("xyz") for key in "ab" if chance.random() < 0.6} | (
             protect(chance.choice(["true", "", "false"])) if chance.random() < 0.3 else {}
         )
-        owners = chance.choice([[], [ref(owner)], [ref(owner, controller=False)], [ref(holder)]])
+        both = [ref(owner), ref(holder, controller=False)]
+        owners = chance.choice([[], [ref(owner)], [ref(owner, controller=False)], [ref(holder)], both])
+        claim = volume(ns, name, owners, labels)
+        claim["spec"] |= chance.choice([{}, {"volumeName": name}, {"volumeName": name}])
         others = [
             new(CONFIG_MAP, ns, name, owners, labels, data={"a": chance.choice("xy")}),
             new(DATABASE, ns, name, owners, labels),
         ]
-        return stored(api, chance.choice([volume(ns, name, owners, labels), others[0], chance.choice(others)]))
+        return stored(api, chance.choice([claim, others[0], chance.choice(others)]))
 
     def engine_says(obj, user):
         review = review_of(obj)
@@ -167,7 +161,7 @@ def test_it_refuses_what_the_engine_would_and_nothing_else(plane, api, ns, owner
                 assert is_by_backstop(try_delete(client, obj)) == expected, (user, obj, message, policies)
                 outcomes.add(expected)
     assert outcomes == {True, False}
-    label(api, new(NAMESPACE, "", ns), None).require()
+    label(api, new(NAMESPACE, "", ns), "false").require()
 
 
 def test_it_is_enforced_in_the_namespaces_in_which_the_engine_would_be(plane, api, ns, fresh, tmp_path):
@@ -218,14 +212,79 @@ def test_the_chart_protects_from_the_start_and_nothing_drops_what_it_holds(
     wait_for("the switch", lambda: all(pod.gauge("switched_off") for pod in installation.pods))
     assert_holds()
 
-    assert installation.helm("uninstall", "ownerguard").returncode == 1
-    assert "HELD" in installation.newest.process.log.read_text()
-    assert_holds()
-    for claim in claims:
-        api.patch(claim, {"metadata": {"ownerReferences": None}}).require()
     succeeded(installation.helm("uninstall", "ownerguard", "--wait"))
-    assert api.get(BACKSTOP).code == 404
-    assert all(plane.survives(claim) for claim in claims)
+    assert_holds()
+
+    [removal] = [commands for commands in blocks("docs/runbook.md", "sh") if "delete validatingadmission" in commands]
+    succeeded(subprocess.run([tool("bash"), "-ec", removal], env=environment, capture_output=True, text=True))
+    wait_for("the backstop to go", lambda: all(try_delete(exempt, claim).code != 403 for claim in claims))
+
+
+def test_no_replace_or_prune_of_the_charts_objects_touches_it(installation, plane, api, exempt, ns, owner):
+    values = merged(installation.values, QUICK | {"crds": {"install": False}})
+    manifests = succeeded(installation.helm("template", "ownerguard", CHART, "--skip-tests", values=values))
+    succeeded(plane.kubectl("apply", "-f", "-", stdin=manifests))
+    claim = bound(api, ns, "data", [ref(owner)], protect())
+    wait_for("the backstop", lambda: is_by_backstop(try_delete(exempt, claim)))
+    exempt.delete(owner).require()
+    installation.wait_for_old_pods()
+    installation.stop_pods()
+    for verb in ("replace", "delete"):
+        succeeded(plane.kubectl(verb, "-f", "-", stdin=manifests))
+        wait_for_admission_policies(api)
+        assert is_by_backstop(try_delete(exempt, claim)) and plane.survives(claim)
+
+
+def test_an_upgrade_from_the_chart_that_owned_it_never_drops_it(installation, plane, api, exempt, ns, owner):
+    installation.values = merged(installation.values, QUICK)
+    succeeded(installation.helm("install", "ownerguard", RELEASED_CHART, "--wait", values=installation.values))
+    claim = bound(api, ns, "data", [ref(owner)], protect())
+    wait_for("the backstop", lambda: is_by_backstop(try_delete(exempt, claim)))
+    exempt.delete(owner).require()
+
+    def backstop():
+        listed = plane.kubectl("get", "validatingadmissionpolicies,validatingadmissionpolicybindings", "-o", "json")
+        return {item["metadata"]["uid"]: item["spec"] for item in json.loads(succeeded(listed))["items"]}
+
+    installation.stop_pods()
+    before = backstop()
+    succeeded(installation.helm("upgrade", "ownerguard", CHART, "--reset-then-reuse-values"))
+    assert backstop() == before
+    installation.kubelet.held = False
+    wait_for("the new role", lambda: len(backstop()) == len(before) + 4)
+    wait_for("enforcing", lambda: api.create(orphan(ns), dryRun="All").code == 403)
+
+    succeeded(installation.helm("upgrade", "ownerguard", CHART, "--reuse-values", "--set=observe=true", "--wait"))
+    installation.wait_for_old_pods()
+    warns(api.create(orphan(ns), dryRun="All"), "owner-missing")
+    succeeded(installation.helm("uninstall", "ownerguard", "--wait"))
+    assert backstop().keys() > before.keys() and plane.survives(claim)
+
+
+def test_a_policy_of_thousands_of_namespaces_is_in_it_and_one_that_cannot_be_says_so(installation, api, exempt, ns):
+    many = [f"the-namespace-of-a-tenant-{number}" for number in range(4000)]
+    installation.install(replicas=1)
+
+    def state(obj):
+        conditions = api.get(obj).require().get("status", {}).get("conditions", [])
+        return [(condition["status"], condition["reason"]) for condition in conditions]
+
+    def is_held(obj):
+        return is_by_backstop(try_delete(exempt, obj))
+
+    key, note = (stored(api, new(kind, ns, "one")) for kind in (SECRET, CONFIG_MAP))
+    tenants = api.create(policy("tenants", rule(SECRET, {"namespaces": [*many, ns]}, protect={}))).require()
+    later = policy("later", rule(CONFIG_MAP, {"namespaces": [ns]}, protect={}))
+    try:
+        wait_for("the policy", lambda: is_held(key) and state(tenants) == [("True", "InForce")])
+        api.patch(tenants, {"spec": {"exempt": {"users": many}}}).require()
+        wait_for("the status", lambda: state(tenants) == [("False", "TooLarge")])
+        api.create(later).require()
+        wait_for("the later policy", lambda: is_held(note))
+        assert is_held(key) and installation.pods[0].gauge("sync_success", object="backstop")
+    finally:
+        for obj in (tenants, later):
+            api.delete(obj)
 
 
 def test_the_replicas_restore_an_edited_backstop_and_follow_the_policies(installation, api, ns):
@@ -237,4 +296,7 @@ def test_the_replicas_restore_an_edited_backstop_and_follow_the_policies(install
     secret = stored(api, new(SECRET, ns, "key"))
     installation.upgrade(policies={"keys": policy("keys", rule(SECRET, {"namespaces": [ns]}, protect={}))})
     wait_for("the policy", lambda: is_by_backstop(try_delete(api, secret)))
-    assert len(installation.logged("backstop written")) <= 8
+    # Each replica may make all ten objects.
+    assert len(installation.logged("backstop written")) <= 2 * 10 + 4
+    api.delete(BACKSTOP).require()
+    wait_for("it to be made again", lambda: api.get(BACKSTOP).ok)

@@ -65,6 +65,8 @@ class Stage:
         sent = self.localised(case["object"])
         if old is None:
             return writer.create(sent)
+        if any(entry["operation"] == "Apply" for entry in case["object"]["metadata"].get("managedFields", [])):
+            return writer.apply(sent, options["fieldManager"], case.get("subresource", ""))
         versions = [obj["metadata"].get("resourceVersion") for obj in (old, case["object"])]
         if versions[0] == versions[1]:
             sent["metadata"]["resourceVersion"] = self.api.get(sent).require()["metadata"]["resourceVersion"]

@@ -16,7 +16,7 @@ from expect import passes, refused, warns
 from faults import proxied
 from guides import blocks
 from installation import QUICK, Installation, merged, orphan
-from policy_files import exception, kind_of, policy, rule, saved
+from policy_files import exception, kind_of, policy, rule, saved, settings
 from protection import bound, is_by_backstop, try_delete
 
 from testbed.control_plane import ControlPlane
@@ -94,7 +94,8 @@ def test_the_guide_leads_from_observing_to_enforcing(installation, plane, api, e
     # 1. With the chart's own intervals, but for the wait before a pod stops.
     teams = [plane.namespace(name) for name in ("shop", "billing", "legacy")]
     values = installation.values | {"extraArgs": ["--drain=500ms"]}
-    succeeded(installation.helm("install", "ownerguard", CHART, "--wait", values=values))
+    observing = [word for word in next(upgrades) if word.startswith("observe=")]
+    succeeded(installation.helm("install", "ownerguard", CHART, "--set", *observing, "--wait", values=values))
     installation.wait_until_in_force()
     writers = ["legacy:importer"] * 3 + ["shop:operator"]
     for writer in writers:
@@ -288,6 +289,31 @@ def test_with_the_api_server_away_the_last_good_set_stays(plane, api, ns, owner,
         assert not server.logged("reloaded")
         api.delete(NO_DATABASE).require()
         assert "no-database" not in wait_for("the reload", lambda: server.logged("reloaded"))[0]["policies"]
+
+
+def test_settings_that_name_a_deleted_object_stop_no_replica(plane, api, ns, definitions, serve, tmp_path):
+    named = settings(modes={"no-database": "warn"}, repairs={"no-database": True}, enforce={"rules": ["no-database"]})
+    flags = ["--config", str(saved(tmp_path / "s.yaml", named))]
+    api.create(NO_DATABASE).require()
+    running = serve(f"--kubeconfig={plane.guard_kubeconfig}", settings=flags)
+    api.delete(NO_DATABASE).require()
+    wait_for("the reload", lambda: running.logged("reloaded"))
+    for server in (running, serve(f"--kubeconfig={plane.guard_kubeconfig}", settings=flags)):
+        warning = wait_for("the warning", lambda one=server: one.logged("policy warning"))[0]["warning"]
+        assert 's.yaml:5: has no effect, as no rule or policy is named "no-database"' in warning
+        assert not server.logged("reload failed")
+    assert ownerguard("audit", "-n", ns, f"--kubeconfig={plane.kubeconfig}", *flags).returncode == 0
+    assert ownerguard("audit", f"--kubeconfig={plane.kubeconfig}", "--mode=owner-mising=warn").returncode == 2
+
+
+def test_the_objects_that_the_last_release_stored_stay_in_force(plane, api, definitions, serve):
+    """One has a name that a rule has taken since."""
+    objects = yaml.safe_load((ROOT / "tests/fixtures/0.2.0/objects.yaml").read_text())["items"]
+    for obj in objects:
+        api.create(obj | {"metadata": {"name": obj["metadata"]["name"]}}).require()
+    serve(f"--kubeconfig={plane.guard_kubeconfig}")
+    for obj in objects:
+        reaches(api, obj, "InForce" if obj["kind"] != "StatusPolicy" else "Warnings")
 
 
 def test_each_object_says_what_has_become_of_it(plane, api, ns, owner, definitions):

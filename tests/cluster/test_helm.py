@@ -11,10 +11,12 @@ from chart import CHART, succeeded
 from expect import passes, refused, unchecked, warns
 from guides import blocks
 from installation import CONFIGURATIONS, QUICK, merged, orphan, steady_writes
+from protection import bound, wait_for_admission_policies
 
 from testbed.guard import ownerguard, sum_of
-from testbed.objects import CONFIG_MAP, DATABASE, NAMESPACE, SECRET, bootstrap_secret, machine, new, ref
+from testbed.objects import CONFIG_MAP, DATABASE, NAMESPACE, SECRET, bootstrap_secret, machine, new, protect, ref
 from testbed.processes import tool, wait_for
+from testbed.stories import STORIES
 
 GUARD_DATABASES = yaml.safe_load("""
 apiVersion: ownerguard.dev/v1
@@ -40,26 +42,39 @@ def comes_to_rest(installation):
     return versions(installation) == before
 
 
-def test_one_command_installs_it_and_its_notes_lead_to_enforcing(installation, plane, api, ns):
+def test_with_no_values_it_enforces_and_its_notes_lead_to_observing_and_back(installation, plane, api, ns):
+    """The values only say where the API server reaches the pods, as nothing here routes a Service."""
     notes = succeeded(installation.helm("install", "ownerguard", CHART, "--wait", values=installation.values))
     assert "Phase:          Succeeded" in succeeded(installation.helm("test", "ownerguard"))
     assert len(installation.pods) == 2
-    assert all(pod.passes("livenessProbe") and pod.gauge("observing") for pod in installation.pods)
+    assert all(pod.passes("livenessProbe") and not pod.gauge("observing") for pod in installation.pods)
+    wait_for_admission_policies(api)
+    outcomes = [story.play(plane, ns).summary for story in STORIES]
+    [demo] = [block for block in blocks("README.md", "text") if "with ownerguard:" in block]
+    shown = [line.split(": ", 1)[1] for line in demo.splitlines() if "with ownerguard:" in line]
+    # Adopting a volume adds a deletion, so the demo asks for it.
+    assert outcomes == [line.replace("Delete volume deleted", "Delete volume left behind") for line in shown]
+
+    def follow(notes):
+        [upgrade] = [line.split()[1:] for line in notes.splitlines() if "helm upgrade" in line]
+        notes = succeeded(installation.helm(*(CHART if word == "CHART" else word for word in upgrade), "--wait"))
+        installation.wait_for_old_pods()
+        return notes
+
+    notes = follow(notes)
+    assert all(pod.gauge("observing") for pod in installation.pods)
     warns(api.create(orphan(ns), dryRun="All"), "owner-missing")
-    assert "would deny" in installation.logged("finding")[0]["message"]
+    assert "would deny" in installation.logged("finding")[-1]["message"]
     for exempt in (installation.ns, plane.namespace("openshift-etcd")):
         passes(api.create(orphan(exempt), dryRun="All"))
     dispatched = "apiserver_flowcontrol_dispatched_requests_total"
     assert sum_of(api.request("GET", "/metrics").text, dispatched, flow_schema="ownerguard") > 0
 
-    [enforce] = [line.split()[1:] for line in notes.splitlines() if "helm upgrade" in line]
-    succeeded(installation.helm(*(CHART if word == "CHART" else word for word in enforce), "--wait"))
-    installation.wait_for_old_pods()
+    follow(notes)
     refused(api.create(orphan(ns)), "owner-missing")
 
     succeeded(installation.helm("uninstall", "ownerguard", "--wait"))
     kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,clusterroles,flowschemas,secrets,configmaps"
-    kinds += ",validatingadmissionpolicies,validatingadmissionpolicybindings"
     ours = ("-n", installation.ns, "-l", "app.kubernetes.io/instance=ownerguard")
     assert succeeded(plane.kubectl("get", kinds, *ours, "-o", "name")) == ""
     assert {pod.process.child.wait(30) for pod in installation.kubelet.pods.values()} == {0}
@@ -92,7 +107,7 @@ def test_upgrades_and_rollbacks_never_leave_it_unguarded_and_replicas_do_not_fig
 
 
 def test_applying_the_template_again_changes_nothing(installation, plane, ns):
-    values = merged(installation.values, QUICK | {"observe": False, "failurePolicy": "Fail"})
+    values = merged(installation.values, QUICK | {"failurePolicy": "Fail"})
     manifests = succeeded(installation.helm("template", "ownerguard", CHART, "--skip-tests", values=values))
     succeeded(plane.kubectl("apply", "-f", "-", stdin=manifests))
     installation.wait_for_old_pods()
@@ -146,7 +161,7 @@ def test_with_the_server_killed_writes_and_namespace_deletion_go_on(installation
 
 def test_a_server_that_cannot_be_reached_blocks_nothing_and_says_so(installation, api, ns):
     installation.reachable = False
-    installation.values = merged(installation.values, QUICK | {"observe": False, "failurePolicy": "Fail"})
+    installation.values = merged(installation.values, QUICK | {"failurePolicy": "Fail"})
     succeeded(installation.helm("install", "ownerguard", CHART, "--wait", values=installation.values))
     wait_for("the reason", lambda: any("reach us" in f["reason"] for f in installation.logged("registration failed")))
     passes(api.create(orphan(ns), dryRun="All"))
@@ -180,10 +195,7 @@ def test_the_runbooks_switch_works_with_no_server_and_nothing_undoes_it(installa
     off, on = blocks("docs/runbook.md", "sh")[:2]
     installation.install()
     assert off.split() == succeeded(installation.helm("get", "notes", "ownerguard")).split("at once:")[1].split()
-    installation.kubelet.held = True
-    for pod in installation.pods:
-        pod.process.stop()
-        api.delete(pod.manifest).require()
+    installation.stop_pods()
     assert api.create(orphan(ns), dryRun="All").code == 500
     run(off)
     wait_for("writes to pass", lambda: api.create(orphan(ns), dryRun="All").ok)
@@ -205,7 +217,7 @@ def test_the_runbooks_switch_works_with_no_server_and_nothing_undoes_it(installa
 
 def test_it_is_reached_through_its_service(installation, api, ns):
     installation.kubelet.held = True
-    values = merged(installation.values, QUICK | {"observe": False, "url": "", "service": {"port": installation.port}})
+    values = merged(installation.values, QUICK | {"url": "", "service": {"port": installation.port}})
     succeeded(installation.helm("install", "ownerguard", CHART, values=values))
     # Nothing routes cluster addresses here. The API server follows an external name, and still checks the Service's.
     service = api.get(new(("v1", "Service"), installation.ns, "ownerguard")).require()
@@ -221,6 +233,9 @@ def test_it_is_reached_through_its_service(installation, api, ns):
 
 def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installation, plane, api, ns):
     installation.install(rbac={"listApiGroups": ["example.com"]})
+    database = api.create(new(DATABASE, ns, "orders")).require()
+    bound(api, ns, "data", [ref(database)], protect())
+    refused(api.delete(database), "protected")
     refused(api.create(new(CONFIG_MAP, ns, "c", [ref(new(DATABASE, ns, "gone"))])), "owner-missing")
     unchecked(api.create(orphan(ns), dryRun="All"))
 
@@ -234,6 +249,9 @@ def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installatio
 
     own = ("ownerpolicies", "statuspolicies", "exceptions")
     backstop = ("validatingadmissionpolicies", "validatingadmissionpolicybindings")
+    backstop += tuple(
+        f"ownerguard{end}" for end in ("", "-labelled", "-warn", "-warn-labelled", "-label", "-label-warn")
+    )
     configurations = ("mutatingwebhookconfigurations", "validatingwebhookconfigurations")
     assert allowed("ownerguard") - allowed("anyone") == {
         ("list", "example.com", "*"),
@@ -242,7 +260,10 @@ def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installatio
         ("patch", "ownerguard.dev", *(f"{resource}/status" for resource in own)),
         ("create", "", "events"),
         ("create", "authorization.k8s.io", "subjectaccessreviews"),
-        ("get", "patch", "admissionregistration.k8s.io", *backstop, "ownerguard", "ownerguard-warn"),
+        ("get", "create", "patch", "admissionregistration.k8s.io", *backstop),
+        ("get", "list", "", "namespaces", "persistentvolumeclaims", "persistentvolumes"),
+        ("get", "list", "apps", "statefulsets"),
+        ("get", "list", "apiextensions.k8s.io", "customresourcedefinitions"),
         ("get", "patch", "", "secrets", "ownerguard-certs"),
         ("get", "patch", "admissionregistration.k8s.io", *configurations, "ownerguard"),
     }

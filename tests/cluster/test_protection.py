@@ -1,10 +1,11 @@
 """No single DELETE destroys what is protected, and all else goes on."""
 
 import pytest
+from chart import helm, succeeded
 from expect import passes, refused, unchecked, warns
-from policy_files import policy, rule, saved, settings
-from protection import bound, label, stored, try_delete
-from workloads import listed, pod, workload
+from policy_files import kind_of, policy, rule, saved, settings
+from protection import bound, is_by_backstop, label, stored, try_delete
+from workloads import listed, pod, stateful_set_with_claims, workload
 
 from testbed.crds import crd
 from testbed.guard import sum_of
@@ -70,7 +71,7 @@ def test_a_namespace_and_a_crd_are_searched_for_every_kind(guard, plane, api, ns
     gadget = stored(api, new(kind, ns, "g", labels=protect()))
     assert 'Gadget "g"' in refused(try_delete(api, new(NAMESPACE, "", ns)), "protected")
     refused(api.delete(crd(kind)), "protected")
-    label(api, gadget, None).require()
+    label(api, gadget, "false").require()
     passes(try_delete(api, new(NAMESPACE, "", ns)))
     assert "1 instance of Gadget" in api.delete(crd(kind)).warnings[0]
 
@@ -78,7 +79,7 @@ def test_a_namespace_and_a_crd_are_searched_for_every_kind(guard, plane, api, ns
 def test_a_labelled_secret_or_volume_is_found_below_its_owner(guard, api, ns, owner):
     key = stored(api, new(SECRET, ns, "key", [ref(owner)], protect()))
     refused(api.delete(owner), "protected")
-    label(api, key, None).require()
+    label(api, key, "false").require()
     claim = volume(ns, "data", [ref(owner)])
     disk = stored(api, bind(claim))
     stored(api, claim)
@@ -90,14 +91,85 @@ def test_a_labelled_secret_or_volume_is_found_below_its_owner(guard, api, ns, ow
 
 
 def test_one_label_protects_every_claim_of_a_namespace(guard, api, ns, owner):
-    claim = stored(api, volume(ns, "data", [ref(owner)]))
+    claim = bound(api, ns, "data", [ref(owner)], reclaim_policy="Retain")
     other = stored(api, new(CONFIG_MAP, ns, "other"))
     namespace = label(api, new(NAMESPACE, "", ns), "volumes").require()
     for root in (owner, claim, namespace):
         refused(try_delete(api, root), "protected")
     passes(api.delete(other))
+    passes(api.delete(stored(api, volume(ns, "pending"))))
     warns(label(api, claim, "false"), "protection-ended")
     passes(api.delete(owner))
+
+
+def test_true_protects_a_namespace_alone_and_says_how_many_claims_that_leaves_out(guard, api, ns):
+    claims = [bound(api, ns, name, labels=labels) for name, labels in [("a", {}), ("b", {}), ("c", protect())]]
+    warns(reply := label(api, new(NAMESPACE, "", ns)), "protection-ineffective")
+    assert "leaves out 2 claims" in reply.warnings[0]
+    passes(try_delete(api, claims[0]))
+    passes(api.create(new(NAMESPACE, "", f"{ns}-empty", labels=protect())))
+
+
+def test_only_false_ends_protection_and_from_there_the_label_can_go(guard, api, ns, owner):
+    for obj, value in [(new(NAMESPACE, "", ns), "volumes"), (owner, "true")]:
+        passes(label(api, obj, value))
+        assert warns(label(api, obj, None), "protected")["metadata"]["labels"].items() >= protect(value).items()
+        warns(label(api, obj, "false"), "protection-ended")
+        assert "ownerguard.dev/protect" not in passes(label(api, obj, None))["metadata"].get("labels", {})
+
+
+def test_a_rollback_to_a_revision_without_the_label_keeps_it(guard, plane, api, ns, tmp_path):
+    (tmp_path / "templates").mkdir()
+    (tmp_path / "Chart.yaml").write_text("{apiVersion: v2, name: db, version: 1.0.0}")
+    for command, labels in [("install", {}), ("upgrade", protect())]:
+        saved(tmp_path / "templates" / "claim.yaml", claim := volume(ns, "data", labels=labels))
+        succeeded(helm(plane.directory, command, "db", tmp_path, "-n", ns, "--kubeconfig", plane.kubeconfig))
+    succeeded(helm(plane.directory, "rollback", "db", "-n", ns, "--kubeconfig", plane.kubeconfig))
+    refused(api.delete(claim), "protected")
+
+
+def test_with_its_repair_off_the_label_can_be_dropped(cluster, api, ns):
+    cluster.guarded("--repair=protected=off")
+    key = stored(api, new(SECRET, ns, "key", labels=protect()))
+    warns(label(api, key, None), "protection-ended")
+    passes(api.delete(key))
+
+
+def test_a_label_that_protects_nothing_gets_a_warning_once(guard, api, ns, owner):
+    controlled = stateful_set_with_claims(ns, 0)
+    controlled["metadata"]["ownerReferences"] = [ref(owner)]
+    warns(reply := label(api, stored(api, controlled)), "protection-ineffective")
+    assert 'Database "orders" controls it' in reply.warnings[0]
+    passes(api.patch(controlled, owned_by(ref(owner, blockOwnerDeletion=True))))
+    assert "labels" not in passes(label(api, controlled, None))["metadata"]
+
+    adopted = passes(api.create(new(CONFIG_MAP, ns, "adopted", labels=protect())))
+    warns(api.patch(adopted, owned_by(ref(owner))), "protection-ineffective")
+    for unguarded in (new(CONFIG_MAP, "kube-system", ns), new(("coordination.k8s.io/v1", "Lease"), ns, "l")):
+        warns(label(api, stored(api, unguarded)), "protection-ineffective")
+        passes(api.patch(unguarded, {"metadata": {"labels": {"a": "b"}}}))
+
+
+def test_a_refused_delete_draws_no_other_advice(guard, api, ns, owner):
+    bound(api, ns, "data", [ref(owner)], protect())
+    refused(reply := api.delete(owner), "protected")
+    assert reply.warnings == []
+
+
+def test_a_policy_with_the_name_of_the_rule_leaves_both_layers_on(cluster, api, ns, owner, tmp_path):
+    namesake = saved(tmp_path / "p.yaml", policy("protected", rule(SECRET, forbid=[kind_of(DATABASE)])))
+    cluster.guarded("--policies", namesake, "--mode=protected=warn")
+    claim = stored(api, volume(ns, "data", [ref(owner)], protect()))
+    refused(api.delete(owner), "protected")
+    assert is_by_backstop(api.delete(claim))
+    warns(api.create(new(SECRET, ns, "s", [ref(owner)])), "protected")
+
+
+def test_a_long_warning_keeps_its_advice(guard, api, ns, owner):
+    for letter in "abc":
+        bound(api, ns, letter * 70, [ref(owner)])
+    [warning] = try_delete(api, owner).warnings
+    assert len(warning) > 256 and warning.endswith("label what matters ownerguard.dev/protect=true")
 
 
 def test_among_many_claims_a_new_one_and_a_new_label_count_at_once(guard, api, ns, owner):
@@ -134,7 +206,7 @@ PRODUCTION = rule(
 
 def test_a_policy_protects_production_and_lets_the_operator_scale_down(under, plane, api, ns, owner):
     under(policy("production", PRODUCTION))
-    claims = [stored(api, volume(ns, f"data-{number}", [ref(owner)])) for number in range(2)]
+    claims = [bound(api, ns, f"data-{number}", [ref(owner)], reclaim_policy="Retain") for number in range(2)]
     passes(try_delete(api, owner))
     api.patch(new(NAMESPACE, "", ns), {"metadata": {"labels": {"tier": "production"}}}).require()
     operator = api.acting_as("operators:postgres", "system:masters")
@@ -232,30 +304,16 @@ def test_rollouts_scale_downs_and_drains_go_on_where_the_label_was_copied(guard,
     wait_for("the pods to go", lambda: not images())
 
 
-def stateful_set_with_claims(ns, replicas, **retention):
-    template = {"metadata": {"name": "data"}, "spec": volume(ns, "")["spec"]}
-    return workload(
-        "StatefulSet",
-        ns,
-        "db",
-        replicas=replicas,
-        podManagementPolicy="Parallel",
-        volumeClaimTemplates=[template],
-        persistentVolumeClaimRetentionPolicy=retention,
-    )
-
-
 def claims_of(api, ns):
     return {item["metadata"]["name"]: item for item in listed(api, CLAIM, ns)}
 
 
-def test_a_stateful_set_that_deletes_on_scale_down_goes_down_and_up_in_a_protected_namespace(guard, api, ns):
+def test_a_stateful_set_whose_claims_have_no_volume_goes_down_and_up_in_a_protected_namespace(guard, api, ns):
     label(api, new(NAMESPACE, "", ns), "volumes").require()
     stateful_set = stored(api, stateful_set_with_claims(ns, 2, whenScaled="Delete"))
     for replicas in (2, 1, 2):
-        api.patch(stateful_set, {"spec": {"replicas": replicas}}).require()
+        passes(api.patch(stateful_set, {"spec": {"replicas": replicas}}))
         wait_for(f"{replicas} of each", lambda n=replicas: len(claims_of(api, ns)) == len(listed(api, POD, ns)) == n)
-    refused(api.delete(new(CLAIM, ns, "data-db-1")), "protected")
 
 
 def test_a_stateful_set_is_orphaned_to_grow_its_volumes(guard, plane, api, ns):

@@ -153,6 +153,19 @@ def test_erasing_another_controllers_fields_is_logged_and_dropping_ones_own_is_n
     assert 'drops status.endpoint, which "dns" wrote' in line["message"]
 
 
+def test_a_forced_apply_that_drops_another_managers_condition_is_told(api, ns, guard, database):
+    def apply(manager, *types):
+        api.catch_up(database)
+        status = {"conditions": [condition(kind) for kind in types]}
+        return api.apply(new(DATABASE, ns, database["metadata"]["name"], status=status), manager, "status")
+
+    passes(apply("main", "Ready", "Progressing"))
+    passes(apply("main", "Ready"))
+    passes(apply("backup", "Ready", "BackedUp"))
+    warns(reply := apply("main", "Ready"), "status-condition-erased")
+    assert 'drops "BackedUp" from status.conditions, which "backup" wrote' in reply.warnings[0]
+
+
 def test_a_conflict_loop_raises_one_event_that_kubectl_describe_shows(plane, api, ns, guard):
     def events():
         return listed(api, ("v1", "Event"), ns)

@@ -18,7 +18,7 @@ void run(std::string_view input) {
           "the file is written");
   std::vector<Manifest> manifests;
   try {
-    readManifests(kPath, [&](const Manifest& manifest) { manifests.push_back(manifest); });
+    readManifestFile(kPath, [&](const Manifest& manifest) { manifests.push_back(manifest); });
   } catch (const InputError& error) {
     require(std::string_view(error.what()).starts_with(kPath), "an error names the file");
   }

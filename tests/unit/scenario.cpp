@@ -153,6 +153,11 @@ Result Scenario::send(const Object* stored, const Object* object, const std::str
   write.history = history;
   const Verdict mutated = judge(rulebook, Phase::mutating, write, cluster);
   write.owners = mutated.repairedOwners.value_or(write.owners);
+  Document relabelled;
+  if (mutated.restoredLabel && object != nullptr) {
+    relabelled = Document::parse(object->labelled(kProtectLabel, *mutated.restoredLabel).json());
+    write.object = relabelled.root();
+  }
   Result result{mutated.findings, write.owners, mutated.remarks};
   if (!mutated.denied() && versionOrder(write) != VersionOrder::older) {
     const Verdict validated = judge(rulebook, Phase::validating, write, cluster);

@@ -1,43 +1,24 @@
 {{- /*
-The API server's own refusal to delete a protected object. The server fills in each policy's `validations`, and the
-`matchResources` of its second binding: Helm fails an upgrade on a field that it shares with another manager.
+The server makes the backstop, so that no uninstall, prune or replace of this chart's objects can take it away.
+
+Where an earlier release has made it, Helm would delete what this one leaves out, and so free all that is held. Those
+objects are rendered once more, marked to be kept, and without the fields that the server fills in.
 */}}
-{{- range $suffix, $action := dict "" "Deny" "-warn" "Warn" }}
-{{- $name := print (include "ownerguard.name" $) $suffix }}
+{{- $name := include "ownerguard.name" . }}
+{{- range $kind := list "ValidatingAdmissionPolicy" "ValidatingAdmissionPolicyBinding" }}
+{{- range $suffix := list "" "-warn" "-labelled" "-warn-labelled" }}
+{{- $stored := lookup "admissionregistration.k8s.io/v1" $kind "" (print $name $suffix) }}
+{{- $marks := dig "metadata" "annotations" dict $stored }}
+{{- $isOurs := eq (get $marks "meta.helm.sh/release-name") $.Release.Name }}
+{{- if and $.Release.IsUpgrade $isOurs (not (hasKey $marks "helm.sh/resource-policy")) }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
+kind: {{ $kind }}
 metadata:
-  name: {{ $name }}
-  labels: {{- include "ownerguard.labels" $ | nindent 4 }}
-spec:
-  failurePolicy: Ignore
-  # With the defaults spelt out, as this is one field to server-side apply.
-  matchConstraints:
-    matchPolicy: Equivalent
-    namespaceSelector: {}
-    objectSelector: {}
-    resourceRules:
-      - {operations: [DELETE], apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], scope: "*"}
-  # A policy with neither validations nor annotations is invalid. This annotation is never written.
-  auditAnnotations:
-    - {key: unused, valueExpression: "null"}
-{{- range list "-labelled" "" }}
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: {{ $name }}{{ . }}
-  labels: {{- include "ownerguard.labels" $ | nindent 4 }}
-spec:
-  policyName: {{ $name }}
-  validationActions: [{{ $action }}]
-  {{- if . }}
-  matchResources:
-    matchPolicy: Equivalent
-    namespaceSelector: {}
-    objectSelector:
-      matchExpressions: [{key: ownerguard.dev/protect, operator: Exists}]
-  {{- end }}
+  name: {{ $name }}{{ $suffix }}
+  labels: {app.kubernetes.io/name: ownerguard}
+  annotations: {helm.sh/resource-policy: keep}
+spec: {{- omit $stored.spec "validations" (hasSuffix "-labelled" $suffix | ternary "" "matchResources") | toYaml | nindent 2 }}
+{{- end }}
 {{- end }}
 {{- end }}

@@ -24,8 +24,11 @@ rules:
     verbs: [get, patch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
-    resourceNames: [{{ $name }}, {{ $name }}-warn]
-    verbs: [get, patch]
+    resourceNames:
+      {{- range list "" "-labelled" "-warn" "-warn-labelled" "-label" "-label-warn" }}
+      - {{ $name }}{{ . }}
+      {{- end }}
+    verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

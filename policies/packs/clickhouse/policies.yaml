@@ -153,6 +153,7 @@ spec:
         group: clickhouse.altinity.com
         kind: ClickHouseInstallation
         label: clickhouse.altinity.com/chi
+        exceptWithCrd: true
         deletedWith:
           - path: spec.templates.volumeClaimTemplates[*].reclaimPolicy
             default: {path: spec.defaults.storageManagement.reclaimPolicy, default: Delete}

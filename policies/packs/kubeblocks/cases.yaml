@@ -50,3 +50,50 @@ cases:
     oldObject: *request
     object: *succeeded
     expect: {findings: []}
+
+  - name: orphaning a KubeBlocks Cluster does not save its volume
+    inventory:
+      - &component
+        apiVersion: apps.kubeblocks.io/v1
+        kind: Component
+        metadata:
+          name: db-mysql
+          uid: uid-component
+          labels: &of-component
+            app.kubernetes.io/managed-by: kubeblocks
+            app.kubernetes.io/instance: db
+            apps.kubeblocks.io/component-name: mysql
+          ownerReferences: [{apiVersion: apps.kubeblocks.io/v1, kind: Cluster, name: db, uid: uid-cluster, controller: true}]
+      - &instances
+        apiVersion: workloads.kubeblocks.io/v1
+        kind: InstanceSet
+        metadata:
+          name: db-mysql
+          uid: uid-instances
+          labels: *of-component
+          ownerReferences: [{apiVersion: apps.kubeblocks.io/v1, kind: Component, name: db-mysql, uid: uid-component, controller: true}]
+      - &data
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata:
+          name: data-db-mysql-0
+          labels: {<<: *of-component, workloads.kubeblocks.io/instance: db-mysql, ownerguard.dev/protect: "true"}
+          ownerReferences: [{apiVersion: workloads.kubeblocks.io/v1, kind: InstanceSet, name: db-mysql, uid: uid-instances, controller: true}]
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+    oldObject: &cluster {apiVersion: apps.kubeblocks.io/v1, kind: Cluster, metadata: {name: db, uid: uid-cluster}}
+    options: {propagationPolicy: Orphan}
+    expect: &lost {findings: [{rule: protected, mode: deny, message: '"data-db-mysql-0". To let it go'}]}
+
+  - name: a KubeBlocks Cluster leaves a volume that is retained
+    inventory: &retained
+      - *component
+      - {<<: *instances, spec: {persistentVolumeClaimRetentionPolicy: {whenDeleted: Retain}}}
+      - *data
+    oldObject: *cluster
+    expect: {findings: []}
+
+  - name: in the foreground the collector may take a retained volume before KubeBlocks lets go of it
+    inventory: *retained
+    oldObject: *cluster
+    options: {propagationPolicy: Foreground}
+    expect: {findings: [{rule: protected, mode: deny}]}

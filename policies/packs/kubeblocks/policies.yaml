@@ -56,3 +56,34 @@ spec:
         name: "{metadata.name}"
         require: [{path: status.phase, default: "", equals: Finished}]
       message: Kubernetes stores Succeed all the same. Wait for the Parameter before relying on the change
+---
+apiVersion: ownerguard.dev/v1
+kind: OwnerPolicy
+metadata: {name: kubeblocks-volumes}
+spec:
+  description: KubeBlocks' finalizers delete by label, from a Cluster down to its claims, unless those are retained.
+  notice: true
+  rules:
+    - match:
+        kinds: [{group: apps.kubeblocks.io, kind: Component}, &secret {group: "", kind: Secret}]
+        selector: &managed {matchLabels: {app.kubernetes.io/managed-by: kubeblocks}}
+      belongsTo: {group: apps.kubeblocks.io, kind: Cluster, label: app.kubernetes.io/instance, deletedWith: true}
+
+    - match:
+        kinds: [&set {group: workloads.kubeblocks.io, kind: InstanceSet}, *secret]
+        selector: *managed
+      belongsTo:
+        group: apps.kubeblocks.io
+        kind: Component
+        name: '{metadata.labels["app.kubernetes.io/instance"]}-{metadata.labels["apps.kubeblocks.io/component-name"]}'
+        deletedWith: true
+
+    # To retain a claim, the InstanceSet's finalizer takes its own reference off it.
+    - match:
+        kinds: [{group: "", kind: PersistentVolumeClaim}]
+        selector: *managed
+      belongsTo:
+        <<: *set
+        label: workloads.kubeblocks.io/instance
+        deletedWith: [{path: &policy spec.persistentVolumeClaimRetentionPolicy.whenDeleted, default: Delete, notEquals: Retain}]
+        keptWith: [{path: *policy, equals: Retain}]

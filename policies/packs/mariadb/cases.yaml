@@ -26,3 +26,17 @@ cases:
         labels: *labels
         ownerReferences: [{apiVersion: k8s.mariadb.com/v1alpha1, kind: MariaDB, name: other, uid: uid-other, controller: true}]
     expect: {findings: [{rule: mariadb-owners, mode: warn}]}
+
+  - name: a MaxScale would take its protected volume
+    inventory: &proxy
+      - <<: *claim
+        metadata:
+          name: storage-proxy-0
+          labels: {app.kubernetes.io/name: maxscale, app.kubernetes.io/instance: proxy, ownerguard.dev/protect: "true"}
+    oldObject: {apiVersion: k8s.mariadb.com/v1alpha1, kind: MaxScale, metadata: {name: proxy}}
+    expect: {findings: [{rule: protected, mode: deny, message: an operator would delete}]}
+
+  - name: a MaxScale leaves the volume of another
+    inventory: *proxy
+    oldObject: {apiVersion: k8s.mariadb.com/v1alpha1, kind: MaxScale, metadata: {name: other}}
+    expect: {findings: []}

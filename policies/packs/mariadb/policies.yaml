@@ -3,7 +3,7 @@ apiVersion: ownerguard.dev/v1
 kind: OwnerPolicy
 metadata: {name: mariadb-owners}
 spec:
-  description: A MariaDB data volume is owned only through its StatefulSet's retention policy.
+  description: A MariaDB data volume is owned only through its StatefulSet's retention policy, and a MaxScale deletes its own.
   notice: true
   rules:
     - match: &claims
@@ -14,3 +14,8 @@ spec:
 
     - match: *claims
       belongsTo: {group: k8s.mariadb.com, kind: MariaDB, label: app.kubernetes.io/instance}
+
+    - match:
+        kinds: [{group: "", kind: PersistentVolumeClaim}]
+        selector: {matchLabels: {app.kubernetes.io/name: maxscale}}
+      belongsTo: {group: k8s.mariadb.com, kind: MaxScale, label: app.kubernetes.io/instance, deletedWith: true}

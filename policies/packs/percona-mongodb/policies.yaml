@@ -7,11 +7,27 @@ spec:
   notice: true
   rules:
     - match:
-        kinds: [{group: "", kind: PersistentVolumeClaim}, {group: "", kind: Secret}]
+        kinds: [{group: "", kind: PersistentVolumeClaim}]
         selector: {matchLabels: {app.kubernetes.io/name: percona-server-mongodb}}
       belongsTo:
-        group: psmdb.percona.com
-        kind: PerconaServerMongoDB
+        <<: &cluster {group: psmdb.percona.com, kind: PerconaServerMongoDB}
         label: app.kubernetes.io/instance
         deletedWith:
-          - {path: "metadata.finalizers[*]", for: some, in: [percona.com/delete-psmdb-pvc, delete-psmdb-pvc]}
+          - &finalizer {path: "metadata.finalizers[*]", for: some, in: [percona.com/delete-psmdb-pvc, delete-psmdb-pvc]}
+
+    # Secrets go by name, whatever their labels. An encryption key of another name stays.
+    - match: &secrets {kinds: [{group: "", kind: Secret}]}
+      belongsTo:
+        <<: *cluster
+        namedAs:
+          - "{spec.secrets.users}"
+          - internal-{metadata.name}
+          - internal-{metadata.name}-users
+          - "{metadata.name}-mongodb-encryption-key"
+        deletedWith: [*finalizer]
+
+    - match: *secrets
+      belongsTo:
+        <<: *cluster
+        namedAs: [percona-server-mongodb-users]
+        deletedWith: [*finalizer, {path: spec.secrets.users, default: "", equals: ""}]

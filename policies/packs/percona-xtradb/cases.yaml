@@ -53,3 +53,18 @@ cases:
     inventory: *data
     oldObject: *proxied
     expect: {findings: []}
+
+  - name: a PerconaXtraDBCluster would take the users' Secret that its spec names
+    inventory: [&logins {apiVersion: v1, kind: Secret, metadata: {name: logins, labels: &protected {ownerguard.dev/protect: "true"}}}]
+    oldObject: {<<: *finalized, spec: {secretsName: logins}}
+    expect: *refused
+
+  - name: a PerconaXtraDBCluster that names none would take the Secret of the usual name
+    inventory: [{<<: *logins, metadata: {name: db-secrets, labels: *protected}}]
+    oldObject: *finalized
+    expect: *refused
+
+  - name: a PerconaXtraDBCluster leaves a Secret that only has its labels
+    inventory: [{<<: *logins, metadata: {name: logins, labels: *labels}}]
+    oldObject: *finalized
+    expect: {findings: []}

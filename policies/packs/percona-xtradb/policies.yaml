@@ -25,13 +25,23 @@ spec:
             - {key: app.kubernetes.io/component, operator: NotIn, values: [proxysql]}
             - {key: percona.com/backup-name, operator: DoesNotExist}
       belongsTo: &data
-        group: pxc.percona.com
-        kind: PerconaXtraDBCluster
+        <<: &cluster {group: pxc.percona.com, kind: PerconaXtraDBCluster}
         label: app.kubernetes.io/instance
-        deletedWith: [{path: "metadata.finalizers[*]", for: some, in: [percona.com/delete-pxc-pvc, delete-pxc-pvc]}]
+        deletedWith:
+          - &finalizer {path: "metadata.finalizers[*]", for: some, in: [percona.com/delete-pxc-pvc, delete-pxc-pvc]}
 
-    - match: {kinds: [{group: "", kind: Secret}], selector: {matchLabels: *labels}}
-      belongsTo: *data
+    # Secrets go by name, whatever their labels.
+    - match: &secrets {kinds: [{group: "", kind: Secret}]}
+      belongsTo:
+        <<: *cluster
+        namedAs: ["{spec.secretsName}", "internal-{metadata.name}", "{metadata.name}-mysql-init"]
+        deletedWith: [*finalizer]
+
+    - match: *secrets
+      belongsTo:
+        <<: *cluster
+        namedAs: ["{metadata.name}-secrets"]
+        deletedWith: [*finalizer, {path: spec.secretsName, default: "", equals: ""}]
 
     - match:
         kinds: *claims

@@ -36,3 +36,29 @@ cases:
     oldObject: *healthy
     object: {<<: *mysql, status: {<<: *status, haproxy: {state: ready, size: 2}}}
     expect: {findings: [{rule: percona-status, mode: warn, message: status.haproxy.ready}]}
+
+  - name: with the finalizer a PerconaServerMySQL would take its protected volume
+    inventory: &data
+      - apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata:
+          name: datadir-db-mysql-0
+          labels:
+            <<: &protected {ownerguard.dev/protect: "true"}
+            app.kubernetes.io/part-of: percona-server
+            app.kubernetes.io/component: database
+            app.kubernetes.io/instance: db
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+    oldObject: &finalized {<<: *mysql, metadata: {name: db, uid: uid-db, finalizers: [percona.com/delete-mysql-pvc]}}
+    options: {propagationPolicy: Orphan}
+    expect: &operator-deletes {findings: [{rule: protected, mode: deny, message: an operator would delete}]}
+
+  - name: with the finalizer a PerconaServerMySQL would take its users
+    inventory: [{apiVersion: v1, kind: Secret, metadata: {name: db-secrets, labels: *protected}}]
+    oldObject: *finalized
+    expect: *operator-deletes
+
+  - name: by default a PerconaServerMySQL leaves its volume
+    inventory: *data
+    oldObject: {<<: *mysql, metadata: {name: db, uid: uid-db}}
+    expect: {findings: []}

@@ -70,3 +70,34 @@ spec:
         when: [{path: status.orchestrator.state, equals: ready}]
       require: [{path: status.orchestrator.ready, default: 0, equals: {path: status.orchestrator.size, default: 0}}]
       message: *count
+---
+apiVersion: ownerguard.dev/v1
+kind: OwnerPolicy
+metadata: {name: percona-mysql-volumes}
+spec:
+  description: With a finalizer on a PerconaServerMySQL, the operator deletes its volumes and its users.
+  notice: true
+  rules:
+    # Older releases call the component mysql.
+    - match:
+        kinds: [{group: "", kind: PersistentVolumeClaim}]
+        selector:
+          matchLabels: {app.kubernetes.io/part-of: percona-server}
+          matchExpressions: [{key: app.kubernetes.io/component, operator: In, values: [database, mysql]}]
+      belongsTo:
+        <<: &cluster {group: ps.percona.com, kind: PerconaServerMySQL}
+        label: app.kubernetes.io/instance
+        deletedWith: [&finalizer {path: "metadata.finalizers[*]", for: some, equals: percona.com/delete-mysql-pvc}]
+
+    # Secrets go by name, whatever their labels.
+    - match: &secrets {kinds: [{group: "", kind: Secret}]}
+      belongsTo:
+        <<: *cluster
+        namedAs: ["{spec.secretsName}", "internal-{metadata.name}"]
+        deletedWith: [*finalizer]
+
+    - match: *secrets
+      belongsTo:
+        <<: *cluster
+        namedAs: ["{metadata.name}-secrets"]
+        deletedWith: [*finalizer, {path: spec.secretsName, default: "", equals: ""}]

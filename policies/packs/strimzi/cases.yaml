@@ -52,3 +52,21 @@ cases:
         labels: *labels
         ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: other, uid: uid-other, controller: true}]
     expect: {findings: [{rule: strimzi-owners, mode: warn}]}
+
+  - name: orphaning a node pool does not save a volume that has deleteClaim
+    inventory:
+      - <<: *claim
+        metadata: &pooled
+          name: data
+          labels: {<<: *labels, ownerguard.dev/protect: "true"}
+          annotations: {strimzi.io/delete-claim: "true"}
+          ownerReferences: [{apiVersion: kafka.strimzi.io/v1, kind: KafkaNodePool, name: db, uid: uid-db}]
+    oldObject: &pool {apiVersion: kafka.strimzi.io/v1, kind: KafkaNodePool, metadata: {name: db, uid: uid-db}}
+    options: {propagationPolicy: Orphan}
+    expect: {findings: [{rule: protected, mode: deny, message: '"data". To let it go'}]}
+
+  - name: a node pool leaves a volume that has no deleteClaim
+    inventory:
+      - {<<: *claim, metadata: {<<: *pooled, annotations: {strimzi.io/delete-claim: "false"}, ownerReferences: []}}
+    oldObject: *pool
+    expect: {findings: []}

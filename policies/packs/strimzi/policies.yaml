@@ -26,6 +26,12 @@ spec:
     - match: *claims
       belongsTo: {<<: *kafka, label: strimzi.io/cluster}
 
+    # Once its pool has gone, the Kafka no longer wants the claim, with or without a reference.
+    - match:
+        <<: *claims
+        when: [{path: 'metadata.annotations["strimzi.io/delete-claim"]', equals: "true"}]
+      belongsTo: {group: kafka.strimzi.io, kind: KafkaNodePool, label: strimzi.io/pool-name, deletedWith: true}
+
     - match:
         kinds: [{group: "*", kind: "*"}]
         selector:

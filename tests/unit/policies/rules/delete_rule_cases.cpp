@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "tests/unit/policies/rules/rule_cases.h"
 
 namespace ownerguard::test {
@@ -34,6 +36,24 @@ Send updating(const Object& stored, const Object& sent, const std::vector<Object
   };
 }
 
+Object boundTo(const Object& claim, const std::string& policy = "Delete") {
+  return volume("").with(fmt::format(
+      R"("spec":{{"persistentVolumeReclaimPolicy":"{}","claimRef":{{"namespace":"db","name":"{}","uid":"{}"}}}})",
+      policy, claim.name, claim.uid()));
+}
+
+Object statefulSet(int replicas, const std::string& whenScaled = "Delete") {
+  return Object{.apiVersion = "apps/v1", .kind = "StatefulSet", .name = "db"}.with(
+      fmt::format(R"("spec":{{"replicas":{},"persistentVolumeClaimRetentionPolicy":{{"whenScaled":"{}"}},)"
+                  R"("volumeClaimTemplates":[{{"metadata":{{"name":"data"}}}}]}})",
+                  replicas, whenScaled));
+}
+
+Object named(Object object, std::string name) {
+  object.name = std::move(name);
+  return object;
+}
+
 Object going(Object object) {
   object.terminating = true;
   return object;
@@ -48,7 +68,34 @@ std::vector<RuleCase> deleteRuleCases() {
   const Object scratch = kClaim.ownedBy({kPod.asController()});
   const Object tenant{.apiVersion = "example.com/v1", .kind = "ClusterTenant", .name = "acme", .ns = ""};
   const std::string orphan = R"({"propagationPolicy":"Orphan"})";
+  const Object second = named(kClaim, "data-db-1");
+  const Object pending = kClaim.with(R"("status":{"phase":"Pending"})");
+  const Object admissionPolicy{
+      .apiVersion = "admissionregistration.k8s.io/v1", .kind = "ValidatingAdmissionPolicy", .ns = ""};
   return {
+      {"protected", "a scale-down", deny, updating(statefulSet(2), statefulSet(1), {marked(second)}), "whenScaled"},
+      {"protected", "a policy that comes while the Pod is still there", deny,
+       updating(statefulSet(1, "Retain"), statefulSet(1), {marked(second), named(kPod, "db-1")})},
+      {"protected", "a policy that comes after the Pod has gone", off,
+       updating(statefulSet(1, "Retain"), statefulSet(1), {marked(second)})},
+      {"protected", "a scale-down that retains", off,
+       updating(statefulSet(2), statefulSet(1, "Retain"), {marked(second)})},
+      {"protected", "a scale-down that stops above the claim", off,
+       updating(statefulSet(3), statefulSet(2), {marked(second)})},
+      {"protected", "a scale-down beside claims of like names", off,
+       updating(statefulSet(2), statefulSet(0),
+                {marked(named(kClaim, "data-db-01")), marked(named(kClaim, "data-db-2-1"))})},
+      {"protected", "its volume's deletion", deny, deleting(boundTo(kClaim, "Retain"), {marked(kClaim)})},
+      {"protected", "its volume passes to another claim", deny,
+       updating(boundTo(kClaim), boundTo(second), {marked(kClaim)}), "spec.claimRef"},
+      {"protected", "its volume is given back to it", off,
+       updating(boundTo(second), boundTo(kClaim), {marked(kClaim)})},
+      {"protected", "a claim in a Namespace with a mistyped value", deny,
+       deleting(kClaim, {marked(kNamespace, "volume")})},
+      {"protected", "a claim that a Pod owns too", deny,
+       deleting(kClaim.ownedBy({database().asController(), kPod.asOwner()}), {marked(kNamespace, "volumes")})},
+      {"protected", "a claim that waits for a volume", off, deleting(pending, {marked(kNamespace, "volumes")})},
+      {"protected", "a claim that names another's labelled volume", off, deleting(kClaim, {marked(boundTo(second))})},
       {"protected", "the object itself, under a mistyped value", deny, deleting(marked(kClaim, "ture"))},
       {"protected", "its owner", deny, deleting(database(), {marked(kOwned)}),
        R"(Database "orders" -> PersistentVolumeClaim "data")"},
@@ -75,20 +122,36 @@ std::vector<RuleCase> deleteRuleCases() {
       {"delete-loses-data", "the owner of a bound claim", warn, deleting(database(), {kOwned, volume("Delete")}),
        R"(1 bound claim (1.5Gi: "data"))"},
       {"delete-loses-data", "a mounted claim", warn, deleting(kClaim, {kPod}), R"(mounted by 1 Pod ("db-0"))"},
+      {"delete-loses-data", "a scale-down", warn, updating(statefulSet(2), statefulSet(1), {second, boundTo(second)}),
+       "on this scale-down"},
+      {"delete-loses-data", "a bound volume", warn, deleting(boundTo(kClaim), {kClaim})},
+      {"delete-loses-data", "a volume whose claim is going", off, deleting(boundTo(kClaim), {going(kClaim)})},
+      {"delete-loses-data", "a retained volume passes to another claim", off,
+       updating(boundTo(kClaim), boundTo(second, "Retain"), {kClaim})},
+      {"delete-loses-data", "a mounted claim that waits for a volume", off, deleting(pending, {kPod})},
+      {"delete-loses-data", "a delete that is refused", off, deleting(database(), {marked(kOwned), volume("Delete")})},
       {"delete-loses-data", "a claim whose Pod is going", off, deleting(kClaim, {going(kPod), volume("Delete")})},
       {"delete-loses-data", "a retained volume", off, deleting(database(), {kOwned, volume("Retain")})},
       {"delete-loses-data", "a claim that was never bound", off, deleting(database(), {kOwned.with(R"("spec":{})")})},
       {"delete-loses-data", "a scratch claim", off, deleting(kPod, {scratch, volume("Delete")})},
 
-      {"protection-ended", "the label goes", warn, updating(marked(kClaim), kClaim)},
+      {"protection-ineffective", "true on a Namespace with a claim", warn,
+       updating(kNamespace, marked(kNamespace), {kClaim}), "leaves out 1 claim"},
+      {"protection-ineffective", "an admission policy", warn, updating(admissionPolicy, marked(admissionPolicy))},
+      {"protection-ineffective", "volumes on a Namespace", off,
+       updating(kNamespace, marked(kNamespace, "volumes"), {kClaim})},
+      {"protection-ineffective", "a claim that has a controller", off, updating(kOwned, marked(kOwned))},
+
+      {"protection-ended", "the label says false", warn, updating(marked(kClaim), marked(kClaim, "false"))},
       {"protection-ended", "while the collector waits", warn, updating(marked(kOwned), marked(kOwned, "false")),
        "has been waiting"},
       {"protection-ended", "a Namespace stops protecting its claims", warn,
        updating(marked(kNamespace, "volumes"), marked(kNamespace))},
       {"protection-ended", "a label on a terminating object", warn, updating(going(kClaim), marked(going(kClaim))),
        "too late"},
-      {"protection-ended", "the Namespace still protects it", off,
-       updating(marked(kClaim), kClaim, {marked(kNamespace, "volumes")})},
+      {"protection-ended", "another value still protects it", off,
+       updating(marked(kClaim), marked(kClaim, "yes"), {marked(kNamespace, "volumes")})},
+      {"protection-ended", "the label is dropped and put back", off, updating(marked(kClaim), kClaim)},
       {"protection-ended", "the label comes", off, updating(kClaim, marked(kClaim))},
       {"protection-ended", "nothing protected it", off, updating(kClaim, marked(kClaim, "false"))},
   };

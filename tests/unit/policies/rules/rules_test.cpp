@@ -29,6 +29,7 @@ TEST_CASE("each rule gives the expected mode, and a message that names it") {
       INFO(finding.message);
       CHECK(finding.message.starts_with("ownerguard " + example.rule + ": "));
       CHECK(contains(finding.message, example.mentions));
+      // Beside other webhooks' warnings, the API server may cut one there.
       CHECK((finding.mode != Mode::warn || finding.message.size() <= 256));
     }
   }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "policies/model/status_history.h"
 #include "tests/unit/policies/rules/rule_cases.h"
 
@@ -82,6 +83,25 @@ Action listing(const std::string& stored, const std::string& sent, const std::st
   };
 }
 
+// The manager "main" writes a list that holds only Ready, over one that also holds BackedUp.
+Action droppingCondition(const std::string& operation, const std::vector<std::string>& earlierManagers) {
+  const auto entry = [](const std::string& manager, const std::string& how) {
+    return fmt::format(R"({{"manager":"{}","operation":"{}","fieldsV1":{{"f:status":{{"f:conditions":{{}}}}}}}})",
+                       manager, how);
+  };
+  std::vector<std::string> entries;
+  std::ranges::transform(earlierManagers, std::back_inserter(entries),
+                         [&](const std::string& manager) { return entry(manager, "Apply"); });
+  Object stored = database().with(R"("status":{"conditions":[{"type":"Ready"},{"type":"BackedUp"}]})");
+  Object sent = database().with(R"("status":{"conditions":[{"type":"Ready"}]})");
+  stored.metadata = R"("managedFields":[)" + join(entries, ",") + ']';
+  sent.metadata = R"("managedFields":[)" + entry("main", operation) + ']';
+  return [=](Scenario& scenario) {
+    scenario.options = R"({"fieldManager":"main"})";
+    return scenario.update(stored, sent, "status");
+  };
+}
+
 }  // namespace
 
 std::vector<RuleCase> statusOverTimeCases() {
@@ -115,6 +135,11 @@ std::vector<RuleCase> statusOverTimeCases() {
       {erased, "a controller removes its own", off, listing("ab", "b")},
       {erased, "it removes one of its own and changes another", off, listing("aab", "Ab")},
       {erased, "the last one goes", off, listing("a", "")},
+
+      {"status-condition-erased", "another's list", warn, droppingCondition("Apply", {"backup"}), R"("BackedUp")"},
+      {"status-condition-erased", "its own list", off, droppingCondition("Apply", {"main"})},
+      {"status-condition-erased", "a list that it had seen", off, droppingCondition("Apply", {"backup", "main"})},
+      {"status-condition-erased", "no apply", off, droppingCondition("Update", {"backup"})},
   };
 }
 

@@ -70,7 +70,7 @@ TEST_CASE("a conflict outranks other denials, and keeps Kubernetes' sentence") {
                  "second; third)"));
 }
 
-TEST_CASE("a warning is one short line, and an audit is no warning") {
+TEST_CASE("a warning is one whole line, and an audit is no warning") {
   std::string message = "line\none\xC2\x85";
   for (int letter = 0; letter < 200; ++letter) {
     message += "é";
@@ -80,10 +80,23 @@ TEST_CASE("a warning is one short line, and an audit is no warning") {
   const std::vector<std::string> warnings = response["warnings"].strings();
   REQUIRE(warnings.size() == 1);
   CHECK(warnings[0].starts_with("line one é"));
-  CHECK(warnings[0].ends_with("é..."));
-  CHECK(warnings[0].size() <= 256);
+  CHECK(warnings[0].size() == message.size() - 1);
   CHECK(response["allowed"].boolean() == true);
   CHECK(response["auditAnnotations"]["b"].string() == "quiet");
+}
+
+TEST_CASE("warnings that the API server would cut lose their middle, and keep their advice") {
+  std::string message = "start ";
+  for (int letter = 0; letter < 700; ++letter) {
+    message += "é";
+  }
+  const Document answer = respond({std::vector<Finding>(3, {"a", Mode::warn, message + " Do this"})});
+  const std::vector<std::string> warnings = answer.root()["response"]["warnings"].strings();
+  REQUIRE(warnings.size() == 3);
+  CHECK(warnings[0].starts_with("start é"));
+  CHECK(contains(warnings[0], "é...é"));
+  CHECK(warnings[0].ends_with("é Do this"));
+  CHECK(3 * warnings[0].size() <= 4096);
 }
 
 TEST_CASE("a repair that leaves no owner removes the list") {
