@@ -62,6 +62,12 @@ bool isInChart(const fs::path& file) {
   return false;
 }
 
+// For a file that cannot be read: whether it is a template outside a chart, such as one of Ansible's.
+bool isTemplate(const std::string& file) {
+  const fs::path folder = fs::absolute(file).parent_path();
+  return std::ranges::find(folder, "templates") != folder.end() && (mentions(file, "{{") || mentions(file, "{%"));
+}
+
 }  // namespace
 
 bool readManifests(const std::string& path, const ManifestVisitor& visit, std::vector<Unchecked>& skipped) {
@@ -86,7 +92,9 @@ bool readManifests(const std::string& path, const ManifestVisitor& visit, std::v
     try {
       hasDocuments = readManifestFile(file, note) || hasDocuments;
     } catch (const InputError&) {
-      if (file == path || hasObjects || isMeantAsManifests(file)) {
+      if (file != path && isTemplate(file)) {
+        renderers.insert("the tool that fills its templates");
+      } else if (file == path || hasObjects || isMeantAsManifests(file)) {
         throw;
       }
       others.push_back(file);

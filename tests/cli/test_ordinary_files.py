@@ -26,6 +26,7 @@ NO_MANIFESTS = {
     "kind.yaml": "{apiVersion: kind.x-k8s.io/v1alpha4, kind: Cluster, nodes: []}",
     "renovate.json": '{\n  // Weekly.\n  "extends": []\n}',
     "playbook.yml": "- hosts: {{ all }}",
+    "roles/db/templates/app.yaml": "apiVersion: v1\nkind: Secret\n{% if named %}\nmetadata: {name: a}\n{% endif %}",
 }
 
 
@@ -47,6 +48,11 @@ def test_in_a_folder_what_is_no_manifest_is_skipped_and_counted(folder, command)
     skipped, unrendered = result["unchecked"][:2]
     assert skipped["what"].startswith(f"{len(NO_MANIFESTS)} files in ")
     assert "rendering first" in unrendered["why"] and "`helm template` or `kubectl kustomize`" in unrendered["why"]
+
+
+def test_a_manifest_that_only_holds_a_template_is_read(folder):
+    files = {"templates/alert.yaml": ORPHAN + "data: {text: '{{ $value }}'}"}
+    assert ("c", "two-controllers", "deny") in found(report("check", folder(files)))
 
 
 @COMMANDS

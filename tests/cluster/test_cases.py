@@ -3,6 +3,7 @@
 import copy
 
 import pytest
+from protection import label
 from shipped_cases import CASES
 
 from testbed.objects import CLUSTER_ROLE, CONFIG_MAP, new, owned_by, owners_of, ref
@@ -97,4 +98,5 @@ def test_the_api_server_gives_the_verdict_of_the_case(cluster, api, exempt, ns, 
         for stored, expected in zip(owners_of(reply.body), stage.references(case["expect"]["owners"]), strict=True):
             assert stored.items() >= expected.items()
     if reply.ok and "object" in case:
+        label(exempt, reply.body, "false").require()
         exempt.delete(reply.body).require()
