@@ -88,12 +88,12 @@ def test_notices_fail_no_report(unguarded, plane, api, ns, owner, serve, tmp_pat
 
 def test_ending_protection_raises_an_event_and_says_if_the_collector_waits(guard, api, exempt, ns, owner):
     sound = stored(api, volume(ns, "sound", [ref(owner)], protect()))
-    assert "waiting" not in label(api, sound, None, dryRun="All").warnings[0]
+    assert "waiting" not in label(api, sound, "false", dryRun="All").warnings[0]
     refused(try_delete(exempt, sound), "protected")
     holder = stored(api, new(CONFIG_MAP, ns, "holder"))
     claim = stored(api, volume(ns, "held", [ref(holder, blockOwnerDeletion=True)], protect()))
     exempt.delete(holder, propagationPolicy="Foreground").require()
-    assert "Kubernetes has been waiting to delete it" in label(api, claim, None).warnings[0]
+    assert "Kubernetes has been waiting to delete it" in label(api, claim, "false").warnings[0]
     [event] = wait_for("the Event", lambda: listed(api, ("v1", "Event"), ns))
     assert (event["reason"], event["involvedObject"]["name"]) == ("ProtectionEnded", "held")
     api.wait_until_gone(claim)

@@ -71,9 +71,9 @@ def test_a_delete_is_refused_exactly_when_kubernetes_would_destroy_something_pro
     target = f"{protected[-1]['kind']}/{protected[-1]['metadata']['name']}"
     [exposed] = report("exposure", target, "-n", ns, "--kubeconfig", plane.kubeconfig, code=0)["exposed"]
 
-    # Without the labels, Kubernetes is alone.
+    # With nothing protected, Kubernetes is alone.
     for node in protected:
-        label(api, node, None).require()
+        label(api, node, "false").require()
     plane.let_collector_run()
     api.delete(root, propagationPolicy=cascade).require()
     namespace = new(NAMESPACE, "", ns)
