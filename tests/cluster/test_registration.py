@@ -7,6 +7,7 @@ import re
 
 import yaml
 from expect import passes, refused, warns
+from protection import try_delete
 from workloads import workload
 
 from testbed import objects
@@ -43,7 +44,8 @@ def test_an_ordinary_write_makes_no_call(guard, api, ns, owner):
         passes(api.patch(stored[-1], {"spec": {"replicas": 2}}, "scale"))
     with calls(guard, validating=len(stored)):
         for obj in stored:
-            passes(api.delete(obj))
+            # A real one is asked about again where a controller has just written the object.
+            passes(try_delete(api, obj))
 
 
 def test_a_write_to_owners_or_status_makes_one_call(guard, api, ns, owner):
