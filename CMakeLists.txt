@@ -14,7 +14,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-add_compile_options(-Wall -Wextra $<$<BOOL:${OWNERGUARD_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:Clang>:-Wthread-safety> $<$<BOOL:${OWNERGUARD_WERROR}>:-Werror>)
 if(OWNERGUARD_SANITIZE STREQUAL address)
   add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
@@ -57,7 +57,7 @@ add_library(ownerguard_policies STATIC ${policies_sources} ${PACKS_SOURCE})
 target_link_libraries(ownerguard_policies PUBLIC ownerguard_base)
 
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
-file(GLOB commands_sources CONFIGURE_DEPENDS server/cli/*.cpp server/run/*.cpp)
+file(GLOB commands_sources CONFIGURE_DEPENDS server/cli/*.cpp server/tools/run/*.cpp)
 list(REMOVE_ITEM server_sources ${commands_sources})
 add_library(ownerguard_server STATIC ${server_sources} ${DEFINITIONS_SOURCE})
 target_compile_definitions(ownerguard_server PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}")
@@ -65,7 +65,7 @@ target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads
   PRIVATE CURL::libcurl OpenSSL::SSL prometheus-cpp::core reproc++ simdjson::simdjson spdlog::spdlog)
 
-# Apart from the rest, as the sanitizers' builds have no use for them.
+# Apart from the rest, as the unit tests and the fuzzers have no use for them.
 list(REMOVE_ITEM commands_sources ${PROJECT_SOURCE_DIR}/server/cli/main.cpp)
 add_library(ownerguard_commands STATIC ${commands_sources})
 target_link_libraries(ownerguard_commands PUBLIC ownerguard_server)
@@ -83,7 +83,6 @@ add_custom_command(TARGET ownerguard POST_BUILD
 include(cmake/install.cmake)
 
 if(OWNERGUARD_TESTS)
-  add_subdirectory(tests/bench)
-  add_subdirectory(tests/fuzz)
-  add_subdirectory(tests/unit)
+  enable_testing()
+  add_subdirectory(tests)
 endif()

@@ -14,11 +14,8 @@ WITH_GO := $(IN_TOOLCHAIN) $(LESS_GC) GOPATH="$(CURDIR)/build/go/path" GOCACHE="
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
 
-# What also runs on the oldest Kubernetes that the chart accepts.
-ON_OLDEST := registration owner_rules status_rules protection backstop disks
-
-.PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test oldest-test sanitize \
-  fuzz bench lint format toolchain demo-tools test-tools etcd example-operator promtool configure clean
+.PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test sanitize \
+  fuzz bench lint format toolchain demo-tools test-tools test-programs unit-program etcd example-operator promtool configure clean
 .NOTPARALLEL:
 
 build: configure
@@ -43,12 +40,11 @@ image: build
 	@$(INSTALL) scripts/image-environment.yml
 	@$(IN_TOOLCHAIN) scripts/image "$(or $(DESTINATION),build/ownerguard-oci.tar)" "$(PUSH)" $(ARGS)
 
-test: unit-test cli-test cluster-test oldest-test
+test: test-programs
+	@export $(WITH_GO) && ctest --preset tests $(ARGS)
 
-unit-test: test-tools
-	@$(IN_TOOLCHAIN) scripts/configure tests
-	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard unit_tests
-	build/tests/unit/unit_tests
+unit-test: unit-program
+	build/tests/unit/unit_tests $(ARGS)
 
 cli-test: promtool build
 	$(PYTHON) -m pytest tests/cli $(ARGS)
@@ -56,12 +52,9 @@ cli-test: promtool build
 cluster-test: etcd promtool example-operator build
 	@export $(WITH_GO) && $(PYTHON) -m pytest tests/cluster $(ARGS)
 
-oldest-test: etcd build
-	@scripts/install-toolchain "$(TOOLCHAIN)/oldest" tests/cluster/oldest-kubernetes.yml
-	CONTROL_PLANE_BIN="$(TOOLCHAIN)/oldest/bin" $(LESS_GC) $(PYTHON) -m pytest $(ON_OLDEST:%=tests/cluster/test_%.py) $(ARGS)
-
-sanitize: test-tools
+sanitize: etcd
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) tests
+	@$(IN_TOOLCHAIN) $(LESS_GC) PYTHONNOUSERSITE=1 scripts/sanitize $(JOBS) commands
 
 fuzz: test-tools
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) fuzz $(ARGS)
@@ -87,6 +80,13 @@ demo-tools:
 
 test-tools:
 	@$(INSTALL) testbed/environment.yml tests/environment.yml scripts/image-environment.yml
+
+test-programs: unit-program etcd example-operator promtool
+	@scripts/install-toolchain "$(TOOLCHAIN)/oldest" tests/cluster/oldest-kubernetes.yml
+
+unit-program: test-tools
+	@$(IN_TOOLCHAIN) scripts/configure tests
+	@$(IN_TOOLCHAIN) cmake --build build --parallel $(JOBS) --target ownerguard unit_tests
 
 etcd: test-tools
 	@$(WITH_GO) go build -C testbed/etcd -o "$(CURDIR)/build/testbed/"

@@ -35,22 +35,4 @@ bool isIpAddress(const std::string& text) {
   return inet_pton(AF_INET, text.c_str(), &address) == 1 || inet_pton(AF_INET6, text.c_str(), &address) == 1;
 }
 
-Url Url::parse(std::string_view text) {
-  Url url{.secure = text.starts_with("https://")};
-  if ((!url.secure && !text.starts_with("http://")) || text.find_first_of("@?# \t\r\n") != std::string_view::npos) {
-    throw InputError("expected a URL such as https://host:8443, with no credentials, query or fragment");
-  }
-  text.remove_prefix(text.find("//") + 2);
-  while (text.ends_with('/')) {
-    text.remove_suffix(1);
-  }
-  const std::string_view authority = text.substr(0, text.find('/'));
-  url.address = Address::parse(authority, url.secure ? 443 : 80);
-  url.path = text.substr(authority.size());
-  if (url.address.host.empty()) {
-    throw InputError("the URL has no host");
-  }
-  return url;
-}
-
 }  // namespace ownerguard

@@ -20,13 +20,4 @@ struct Address {
 
 bool isIpAddress(const std::string& text);
 
-struct Url {
-  bool secure = true;
-  Address address{};
-  std::string path{};  // With no slash at the end.
-
-  // http or https, with no credentials, query or fragment. Throws InputError.
-  static Url parse(std::string_view text);
-};
-
 }  // namespace ownerguard

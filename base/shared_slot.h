@@ -1,8 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <utility>
+
+#include "base/mutex.h"
 
 namespace ownerguard {
 
@@ -14,18 +15,18 @@ class SharedSlot {
   explicit SharedSlot(std::shared_ptr<Held> held = {}) : held_(std::move(held)) {}
 
   std::shared_ptr<Held> get() const {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     return held_;
   }
 
   void set(std::shared_ptr<Held> held) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     held_.swap(held);
   }
 
  private:
-  mutable std::mutex mutex_;
-  std::shared_ptr<Held> held_;
+  mutable Mutex mutex_;
+  std::shared_ptr<Held> held_ GUARDED_BY(mutex_);
 };
 
 }  // namespace ownerguard

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <mutex>
 
 #include "base/input_error.h"
+#include "base/mutex.h"
 #include "base/time.h"
 
 namespace ownerguard {
@@ -56,21 +56,21 @@ class SpareParsers {
   static constexpr std::size_t kLargestDocument = 64UL * 1024;
 
   std::unique_ptr<dom::parser> take() {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     return count_ > 0 ? std::move(parsers_.at(--count_)) : std::make_unique<dom::parser>();
   }
 
   void giveBack(std::unique_ptr<dom::parser> parser) {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     if (count_ < parsers_.size()) {
       parsers_.at(count_++) = std::move(parser);
     }
   }
 
  private:
-  std::mutex mutex_;
-  std::array<std::unique_ptr<dom::parser>, 8> parsers_;
-  std::size_t count_ = 0;
+  Mutex mutex_;
+  std::array<std::unique_ptr<dom::parser>, 8> parsers_ GUARDED_BY(mutex_);
+  std::size_t count_ GUARDED_BY(mutex_) = 0;
 };
 
 void parseInto(dom::parser& parser, dom::document& document, std::string_view json, bool isPadded, dom::element& root) {

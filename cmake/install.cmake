@@ -6,7 +6,7 @@ set(documents ${CMAKE_INSTALL_DOCDIR})
 install(TARGETS ownerguard RUNTIME_DEPENDENCY_SET libraries)
 install(FILES ${PROJECT_BINARY_DIR}/kubectl-ownerguard TYPE BIN)
 install(DIRECTORY charts schemas examples DESTINATION ${CMAKE_INSTALL_DATADIR}/ownerguard USE_SOURCE_PERMISSIONS)
-install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${documents})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md LICENSE DESTINATION ${documents})
 install(DIRECTORY docs DESTINATION ${documents})
 
 if(OWNERGUARD_BUNDLE)

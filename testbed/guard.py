@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from testbed.objects import CONFIG_MAP, new, ref
 from testbed.processes import Process, SetupError, wait_for
 
 ROOT = Path(__file__).resolve().parent.parent
-BINARY = ROOT / "build" / "ownerguard"
+BINARY = Path(os.environ.get("OWNERGUARD_BINARY", ROOT / "build" / "ownerguard")).absolute()
 
 
 def ownerguard(
@@ -115,9 +116,10 @@ class Guard(Server):
 
 @contextlib.contextmanager
 def guarding(plane: ControlPlane, settings: Sequence[str] = (), failure_policy: str = "Ignore") -> Iterator[Guard]:
+    """With a long timeout, so that a busy machine leaves no lookup unanswered."""
     guard = Guard(plane.directory / "ownerguard", [f"--kubeconfig={plane.guard_kubeconfig}"], settings)
     try:
-        with guard.registered(plane, failure_policy):
+        with guard.registered(plane, failure_policy, "--timeout=10"):
             yield guard
     finally:
         guard.stop()

@@ -10,6 +10,7 @@ dependencies:
   - jsonschema=4.26
   - kubernetes-helm=4.2
   - pytest=9.1
+  - pytest-xdist=3.8
   - python-kubernetes=34.1
   - rapidcheck=2023.4.13
   # Linters, sanitizers and libFuzzer. The first three must share a major version.

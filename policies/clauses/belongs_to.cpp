@@ -1,5 +1,8 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "base/text.h"
 #include "policies/clauses/shared.h"
 
 namespace ownerguard {
@@ -10,8 +13,8 @@ class BelongsTo : public Clause {
  public:
   explicit BelongsTo(const ClauseSource& source) {
     const Field& field = source.field;
-    Belonging& read = belonging.emplace(
-        readGroupKind(field, {"label", "name", "namedAs", "deletedWith", "keptWith", "exceptWithCrd"}));
+    Belonging& read = belonging_;
+    read.owner = readGroupKind(field, {"label", "name", "namedAs", "deletedWith", "keptWith", "exceptWithCrd"});
     if (const std::string_view key = field.oneOf({"label", "name", "namedAs"}); key == "label") {
       read.name = Template::parse(R"({metadata.labels[")" + checkedLabelKey(field[key].text(), field[key]) + R"("]})");
     } else if (key == "name") {
@@ -22,6 +25,28 @@ class BelongsTo : public Clause {
     read.deletedWith = readOwnerTests(field["deletedWith"]);
     read.keptWith = readOwnerTests(field["keptWith"]);
     read.exceptWithCrd = field["exceptWithCrd"].isTrue();
+  }
+
+  bool bearsOnReviews() const override { return false; }
+  void addTo(Ties& ties, const Match& match) const override { ties.add(match, belonging_); }
+  std::vector<GroupKind> ownerKinds() const override { return {belonging_.owner}; }
+
+  std::string explain(const PolicyRule& rule) const override {
+    std::vector<std::string> kinds;
+    std::ranges::transform(rule.match.kinds, std::back_inserter(kinds),
+                           [](const Match::Kind& kind) { return kind.name.kind; });
+    const auto when = [](const char* verb, const Belonging::Tests& tests) {
+      return !tests ? ""
+                    : fmt::format(", and the operator {} when that goes{}", verb,
+                                  tests->empty() ? "" : " depending on " + tests->front().path().text());
+    };
+    const Field clause = rule.source["belongsTo"];
+    const std::string how = clause["label"].isSet()  ? "that its label " + clause["label"].text() + " names"
+                            : clause["name"].isSet() ? "named " + clause["name"].text()
+                                                     : "that names it";
+    return fmt::format("A {} belongs to the {} {}{}{}.", join(kinds, " or "), belonging_.owner.kind,
+                       printable(how, 400), when("deletes it", belonging_.deletedWith),
+                       when("keeps it", belonging_.keptWith));
   }
 
   void inspect(const PolicyRule& rule, const Warn& warn) const override {
@@ -65,6 +90,8 @@ class BelongsTo : public Clause {
     }
     return field.each([](const Field& name) { return name.parsed(Template::parse); });
   }
+
+  Belonging belonging_{};
 };
 
 template std::shared_ptr<const Clause> readClause<BelongsTo>(const ClauseSource&);

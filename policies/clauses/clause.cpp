@@ -66,4 +66,33 @@ bool Need::isMetBy(const Owners& owners) const {
   return hasOne != without.has_value();
 }
 
+bool Need::isMetBy(const ownerguard::Write& write, Phase phase) const {
+  switch (on) {
+    case Write::ownersOrMatchChange:
+    case Write::matchChanges:
+      return write.canChangeOwners();
+    case Write::statusChanges:
+      // Defaults must not make something out of a status that is null or no map.
+      return phase == Phase::validating && write.object["status"].isMap() &&
+             meetsTrigger(write, Trigger::statusChanged);
+    case Write::deletion:
+      return write.operation == Operation::remove;
+    case Write::anyDeletion:
+      return phase == Phase::validating && meetsTrigger(write, Trigger::deletion);
+    default:
+      return false;
+  }
+}
+
+std::vector<GroupKind> Clause::ownerKinds() const {
+  std::vector<GroupKind> kinds;
+  for (const Need::Owner& owner : need_.withOwner) {
+    kinds.insert(kinds.end(), owner.except.begin(), owner.except.end());
+    if (owner.kind) {
+      kinds.push_back(*owner.kind);
+    }
+  }
+  return kinds;
+}
+
 }  // namespace ownerguard

@@ -10,6 +10,7 @@
 #include "policies/match/match.h"
 #include "policies/model/finding.h"
 #include "policies/model/repair.h"
+#include "policies/rules/rule.h"
 
 namespace ownerguard {
 
@@ -34,6 +35,7 @@ struct Need {
   bool repairsOnAnyWrite = false;
 
   bool isMetBy(const Owners& owners) const;
+  bool isMetBy(const ownerguard::Write& write, Phase phase) const;
 };
 
 struct PolicyRule {
@@ -50,7 +52,8 @@ bool protects(const PolicyRule& rule, const StoredObject& object, Value content,
 // How a write breaks one rule of a policy.
 struct Breach {
   std::string problem{};
-  std::string advice{};  // What follows from it and how to fix it. A rule's `message` takes its place.
+  std::string effect{};  // A rule's `message` takes the place of these two.
+  std::string fix{};
   Severity severity = Severity::full;
   bool stored = false;               // The write did not introduce it: it may be repaired, but is not reported.
   std::function<Repair()> repair{};  // Empty where there is none. It may look objects up.
@@ -69,7 +72,7 @@ struct ClauseInput {
 class Clause {
  public:
   struct ModeChange {
-    std::string rule;
+    const Rule* rule;
     Mode mode;
     bool isRaise;
     Field source;
@@ -77,6 +80,13 @@ class Clause {
   using Warn = std::function<void(const Field&, std::string_view cause)>;
 
   virtual ~Clause() = default;
+
+  const Need& need() const { return need_; }
+  bool isProtection() const { return need_.on == Need::Write::anyDeletion; }
+  // Whether it judges no write, and only bears on what other rules find.
+  bool onlyInforms() const { return need_.on == Need::Write::none || need_.on == Need::Write::pruning; }
+  // Whether a review has to test its rule's `match`.
+  virtual bool bearsOnReviews() const { return true; }
 
   // For a write that it needs, to an object that `rule` matches. The result refers to the arguments.
   virtual std::optional<Breach> judge(const PolicyRule&, const ClauseInput&) const { return {}; }
@@ -91,12 +101,19 @@ class Clause {
   // Warns about what in it can never take effect.
   virtual void inspect(const PolicyRule&, const Warn&) const {}
 
-  Need need;
-  std::vector<ModeChange> modeChanges;
-  // Set where it protects what its rule matches: who may delete such an object itself all the same.
-  std::optional<Exemption> protectsExceptBy;
-  // Set where it ties what its rule matches to an owner that no reference shows.
-  std::optional<Belonging> belonging;
+  // For `explain`: what one that has no finding to show says of the objects that match. Otherwise "".
+  virtual std::string explain(const PolicyRule&) const { return ""; }
+  // The kinds of owner that it names.
+  virtual std::vector<GroupKind> ownerKinds() const;
+  // Null where it leaves the mode of that rule alone.
+  virtual const ModeChange* changeTo(const Rule&) const { return nullptr; }
+  // Who may delete an object that it protects.
+  virtual Exemption exceptBy() const { return {}; }
+  // Adds what ties the objects that match to an owner that no reference shows.
+  virtual void addTo(Ties&, const Match&) const {}
+
+ protected:
+  Need need_;
 };
 
 // What a clause is read from.

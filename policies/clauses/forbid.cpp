@@ -9,10 +9,10 @@ namespace ownerguard {
 class Forbid : public Clause {
  public:
   explicit Forbid(const ClauseSource& source) {
-    need = {.on = Need::Write::ownersOrMatchChange, .repairs = true};
+    need_ = {.on = Need::Write::ownersOrMatchChange, .repairs = true};
     replacements_ = source.field.each([&](const Field& item) {
       const GroupKind kind = readKindPattern(item, {"as", "replaceWith"});
-      need.withOwner.push_back({kind, item["as"].isSet() && item["as"].choice({"owner", "controller"}) == 1});
+      need_.withOwner.push_back({kind, item["as"].isSet() && item["as"].choice({"owner", "controller"}) == 1});
       const Field field = item["replaceWith"];
       auto replacement = field.isSet() ? std::optional(NamedObject::read(field, source.match)) : std::nullopt;
       if (replacement && kind.covers(replacement->kind)) {
@@ -33,16 +33,16 @@ class Forbid : public Clause {
     const auto& replacement = replacements_[entry];
     return Breach{
         .problem = fmt::format("{} must not {} this {}", describe(forbidden),
-                               need.withOwner[entry].isController ? "control" : "own", input.write.kind.kind),
-        .advice = "Kubernetes would delete it with that owner. " +
-                  (replacement ? "Make its " + replacement->kind.kind + " the controller" : "Remove the reference"),
+                               need_.withOwner[entry].isController ? "control" : "own", input.write.kind.kind),
+        .effect = kDeletedWithIt,
+        .fix = replacement ? "Make its " + replacement->kind.kind + " the controller" : "Remove the reference",
         .repair = [this, &input, forbidden] { return repair(forbidden, input); }};
   }
 
  private:
   std::size_t entryFor(const OwnerReference& owner) const {
-    return std::ranges::find_if(need.withOwner, [&](const Need::Owner& entry) { return entry.fits(owner); }) -
-           need.withOwner.begin();
+    return std::ranges::find_if(need_.withOwner, [&](const Need::Owner& entry) { return entry.fits(owner); }) -
+           need_.withOwner.begin();
   }
 
   Repair repair(const Owners& forbidden, const ClauseInput& input) const {

@@ -18,7 +18,7 @@ class GuardDelete : public Clause {
     if (const Field owner = source.field["ownedBy"]; owner.isSet()) {
       ownedBy_ = readGroupKind(owner);
     }
-    need.on = Need::Write::deletion;
+    need_.on = Need::Write::deletion;
   }
 
   void inspect(const PolicyRule& rule, const Warn& warn) const override {
@@ -67,7 +67,7 @@ class GuardDelete : public Clause {
     const std::string dependent = write.ns.empty() ? "a " + dependents_.kind : answer.object->self.describe();
     return Breach{
         fmt::format("{} names {} as owner", dependent, ownedBy_ ? "a " + ownedBy_->kind : "this " + write.kind.kind),
-        "Kubernetes would delete it too. Remove that reference first"};
+        "Kubernetes would delete it too", "Remove that reference first"};
   }
 
  private:

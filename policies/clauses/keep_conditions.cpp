@@ -13,7 +13,7 @@ class KeepConditions : public Clause {
     source.field.allowKeys({"path", "types"});
     list_ = source.field["path"].isSet() ? readStatusPath(source.field["path"]) : Path::parse("status.conditions");
     types_ = source.field.required("types").each([](const Field& type) { return type.text(); });
-    need.on = Need::Write::statusChanges;
+    need_.on = Need::Write::statusChanges;
   }
 
   std::optional<Breach> judge(const PolicyRule&, const ClauseInput& input) const override {
@@ -26,8 +26,8 @@ class KeepConditions : public Clause {
     const ConditionsByType after(*sent);
     for (const std::string& type : types_) {
       if (before.contains(type) && !after.contains(type)) {
-        return Breach{fmt::format("this write removes the condition {}", inQuotes(type)),
-                      "Kubernetes would lose it. Build the status from the object that was just read"};
+        return Breach{fmt::format("this write removes the condition {}", inQuotes(type)), "Kubernetes would lose it",
+                      "Build the status from the object that was just read"};
       }
     }
     return {};

@@ -8,7 +8,15 @@ namespace ownerguard {
 class KeptOnPrune : public Clause {
  public:
   explicit KeptOnPrune(const ClauseSource& source) {
-    need.on = source.field.boolean() ? Need::Write::pruning : Need::Write::none;
+    need_.on = source.field.boolean() ? Need::Write::pruning : Need::Write::none;
+  }
+
+  bool bearsOnReviews() const override { return false; }
+
+  std::string explain(const PolicyRule& rule) const override {
+    return need_.on == Need::Write::none
+               ? ""
+               : "The rule at " + rule.source.location() + " keeps it when it leaves the manifests.";
   }
 };
 

@@ -5,16 +5,9 @@
 
 namespace ownerguard {
 
-class Lower : public Clause {
+class Lower : public ModeChanges {
  public:
-  explicit Lower(const ClauseSource& source) {
-    modeChanges = readModeChanges(source, false, [](const Field& mode) {
-      if (readMode(mode) == Mode::deny) {
-        mode.fail("expected off, audit or warn");
-      }
-      return readMode(mode);
-    });
-  }
+  explicit Lower(const ClauseSource& source) : ModeChanges(source, false) {}
 };
 
 template std::shared_ptr<const Clause> readClause<Lower>(const ClauseSource&);

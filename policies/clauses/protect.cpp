@@ -10,19 +10,21 @@ class Protect : public Clause {
  public:
   explicit Protect(const ClauseSource& source) {
     source.field.allowKeys({"exceptBy"});
-    protectsExceptBy = readExemption(source.field["exceptBy"]);
-    need.on = Need::Write::anyDeletion;
+    exceptBy_ = readExemption(source.field["exceptBy"]);
+    need_.on = Need::Write::anyDeletion;
   }
+
+  Exemption exceptBy() const override { return exceptBy_; }
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     DeletionSearch& search = *input.search;
-    const auto loss = findLoss(takenFor(rule.match, search), search, [&](const Taken& one, Value content) {
-      const bool isExcepted = (&one == &search.target() || one.goesBy(Deletion::Via::scaling)) && protectsExceptBy &&
-                              protectsExceptBy->covers(input.write.user);
+    const auto loss = findLoss(takenFor(rule.match, search), search, [&](const Taken& one) {
+      const bool isExcepted =
+          (&one == &search.target() || one.goesBy(Deletion::Via::scaling)) && exceptBy_.covers(input.write.user);
       return !isExcepted && !input.isExempt(one.object) &&
-             protects(rule, one.object, content, input.write.user, input.evidence);
+             protects(rule, one.object, one.content, input.write.user, input.evidence);
     });
-    return loss ? std::optional(Breach{loss->problem, loss->advice}) : std::nullopt;
+    return loss ? std::optional(Breach{loss->problem, "", loss->fix}) : std::nullopt;
   }
 
   void inspect(const PolicyRule& rule, const Warn& warn) const override {
@@ -50,12 +52,14 @@ class Protect : public Clause {
     }
     return taken;
   }
+
+  Exemption exceptBy_;
 };
 
 template std::shared_ptr<const Clause> readClause<Protect>(const ClauseSource&);
 
 bool protects(const PolicyRule& rule, const StoredObject& object, Value content, const User& user, Evidence& evidence) {
-  return rule.clause->protectsExceptBy && acceptsProtection(object, content) &&
+  return rule.clause->isProtection() && acceptsProtection(object, content) &&
          rule.match.matches({.kind = object.self.groupKind(), .ns = object.ns, .user = user}, content, evidence);
 }
 

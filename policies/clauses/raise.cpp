@@ -4,12 +4,9 @@
 
 namespace ownerguard {
 
-class Raise : public Clause {
+class Raise : public ModeChanges {
  public:
-  explicit Raise(const ClauseSource& source) {
-    modeChanges = readModeChanges(
-        source, true, [](const Field& mode) { return mode.choice({"warn", "deny"}) == 0 ? Mode::warn : Mode::deny; });
-  }
+  explicit Raise(const ClauseSource& source) : ModeChanges(source, true) {}
 };
 
 template std::shared_ptr<const Clause> readClause<Raise>(const ClauseSource&);

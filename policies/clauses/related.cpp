@@ -15,7 +15,7 @@ class Related : public Clause {
     if (object_.kind == kSecretKind) {
       source.field["kind"].fail("would put a Secret's data into messages and logs");
     }
-    need.on = Need::Write::statusChanges;
+    need_.on = Need::Write::statusChanges;
   }
 
   void inspect(const PolicyRule& rule, const Warn& warn) const override {
@@ -33,9 +33,8 @@ class Related : public Clause {
     const auto other = input.evidence.findNamed(object_.kind, write.ns, *name, true).object;
     for (const Predicate& test : tests_) {
       if (other && test.fails({other->content.root()})) {
-        return Breach{fmt::format("in {} {}, {}", object_.kind.kind, inQuotes(*name),
-                                  test.describeFailure({other->content.root()})),
-                      kStoredAnyway};
+        return storedAnyway(fmt::format("in {} {}, {}", object_.kind.kind, inQuotes(*name),
+                                        test.describeFailure({other->content.root()})));
       }
     }
     return {};

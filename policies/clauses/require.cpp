@@ -7,7 +7,7 @@ namespace ownerguard {
 class Require : public Clause {
  public:
   explicit Require(const ClauseSource& source) : tests_(source.field.each(Predicate::read)) {
-    need.on = Need::Write::statusChanges;
+    need_.on = Need::Write::statusChanges;
   }
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
@@ -17,7 +17,7 @@ class Require : public Clause {
                                rule.match.matchedBefore(write, input.evidence);
     for (const Predicate& test : tests_) {
       if (test.fails({write.object, write.oldObject}) && !(matchedBefore && test.fails({write.oldObject}))) {
-        return Breach{test.describeFailure({write.object, write.oldObject}), kStoredAnyway};
+        return storedAnyway(test.describeFailure({write.object, write.oldObject}));
       }
     }
     return {};

@@ -20,7 +20,7 @@ class Required : public Clause {
       // Another controller is left alone. Another owner of the kind is no substitute.
       enough.assign(isController_ ? 1 : 0, {.isController = true});
     }
-    need = {.on = Need::Write::matchChanges, .without = enough, .repairs = named_.has_value()};
+    need_ = {.on = Need::Write::matchChanges, .without = enough, .repairs = named_.has_value()};
   }
 
   bool expectsHandover(const OwnerReference& from, const OwnerReference& to) const override {
@@ -29,13 +29,13 @@ class Required : public Clause {
 
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override {
     const Write& write = input.write;
-    if (!write.subresource.empty() || !need.isMetBy(write.owners) || rule.match.matchedBefore(write, input.evidence)) {
+    if (!write.subresource.empty() || !need_.isMetBy(write.owners) || rule.match.matchedBefore(write, input.evidence)) {
       return {};
     }
     const auto breach = [&](const std::string& owner) {
       return Breach{
           fmt::format("this {} is not {} by {}", write.kind.kind, isController_ ? "controlled" : "owned", owner),
-          "Kubernetes will not delete it with that owner. Add the reference"};
+          "Kubernetes will not delete it with that owner", "Add the reference"};
     };
     if (!named_) {
       return breach("a " + kind_.kind);

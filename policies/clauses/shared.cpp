@@ -12,7 +12,7 @@ namespace ownerguard {
 Owners introducedOwners(const PolicyRule& rule, const ClauseInput& input) {
   const Write& write = input.write;
   const auto isNeeded = [&](const OwnerReference& owner) {
-    return std::ranges::any_of(rule.clause->need.withOwner,
+    return std::ranges::any_of(rule.clause->need().withOwner,
                                [&](const Need::Owner& wanted) { return wanted.fits(owner); });
   };
   const bool matchedBefore = rule.match.matchedBefore(write, input.evidence);
@@ -33,7 +33,7 @@ bool isPermitted(const OwnerReference& owner, const ClauseInput& input) {
 
 OnlyKinds::OnlyKinds(const ClauseSource& source, bool isAboutController) {
   const auto kinds = source.field.each([](const Field& item) { return readKindPattern(item); });
-  need = {Need::Write::ownersOrMatchChange, {{.isController = isAboutController, .except = kinds}}};
+  need_ = {Need::Write::ownersOrMatchChange, {{.isController = isAboutController, .except = kinds}}};
 }
 
 std::optional<Breach> OnlyKinds::judge(const PolicyRule& rule, const ClauseInput& input) const {
@@ -41,14 +41,14 @@ std::optional<Breach> OnlyKinds::judge(const PolicyRule& rule, const ClauseInput
   if (others.empty()) {
     return {};
   }
-  const Need::Owner& wanted = need.withOwner.front();
+  const Need::Owner& wanted = need_.withOwner.front();
   std::vector<std::string> kinds;
   std::ranges::transform(wanted.except, std::back_inserter(kinds), [](const GroupKind& kind) {
     return kind.kind == "*" ? "kind of " + inQuotes(kind.group) : kind.kind;
   });
   return Breach{fmt::format("{} must not {} this {}", describe(others), wanted.isController ? "control" : "own",
                             input.write.kind.kind),
-                "Kubernetes would delete it with that owner. Give it to a " + join(kinds, " or ")};
+                kDeletedWithIt, "Give it to a " + join(kinds, " or ")};
 }
 
 Candidate findCandidate(const NamedObject& named, const ClauseInput& input, bool asController) {
@@ -97,7 +97,7 @@ std::optional<Value> statusValueAt(const Path& path, Value object) {
   return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
 }
 
-std::vector<Clause::ModeChange> readModeChanges(const ClauseSource& source, bool isRaise, Mode (*read)(const Field&)) {
+ModeChanges::ModeChanges(const ClauseSource& source, bool isRaise) {
   std::vector<std::string_view> names;
   for (const Rule* const rule : builtInRules()) {
     // The backstop could not follow a change to `protected`.
@@ -106,14 +106,21 @@ std::vector<Clause::ModeChange> readModeChanges(const ClauseSource& source, bool
     }
   }
   source.field.allowKeys(names);
-  std::vector<Clause::ModeChange> changes;
-  for (const auto& [name, mode] : source.field.entries()) {
-    changes.push_back({name, read(mode), isRaise, mode});
+  for (const auto& [name, field] : source.field.entries()) {
+    const Mode mode = !isRaise ? readMode(field) : field.choice({"warn", "deny"}) == 0 ? Mode::warn : Mode::deny;
+    if (!isRaise && mode == Mode::deny) {
+      field.fail("expected off, audit or warn");
+    }
+    changes_.push_back({findRule(name), mode, isRaise, field});
   }
-  if (changes.empty()) {
+  if (changes_.empty()) {
     source.field.fail("names no rule");
   }
-  return changes;
+}
+
+const Clause::ModeChange* ModeChanges::changeTo(const Rule& rule) const {
+  const auto found = std::ranges::find(changes_, &rule, &ModeChange::rule);
+  return found == changes_.end() ? nullptr : &*found;
 }
 
 }  // namespace ownerguard

@@ -22,7 +22,7 @@ class OnlyKinds : public Clause {
  public:
   OnlyKinds(const ClauseSource& source, bool isAboutController);
 
-  bool forbids(const OwnerReference& owner) const override { return need.withOwner.front().fits(owner); }
+  bool forbids(const OwnerReference& owner) const override { return need_.withOwner.front().fits(owner); }
   std::optional<Breach> judge(const PolicyRule& rule, const ClauseInput& input) const override;
 };
 
@@ -33,13 +33,24 @@ struct Candidate {
 };
 Candidate findCandidate(const NamedObject& named, const ClauseInput& input, bool asController = true);
 
-inline constexpr const char* kStoredAnyway =
-    "Kubernetes stores it as it is. Correct the controller that writes this status";
+inline constexpr const char* kDeletedWithIt = "Kubernetes would delete it with that owner";
+
+inline Breach storedAnyway(std::string problem) {
+  return {std::move(problem), "Kubernetes stores it as it is", "Correct the controller that writes this status"};
+}
 Path readStatusPath(const Field& field);
 // What a path with no wildcard leads to. Nothing where the status is no map, or has another shape than the path.
 std::optional<Value> statusValueAt(const Path& path, Value object);
 
 // A map from the names of built-in rules, of the policy's own sort, to modes.
-std::vector<Clause::ModeChange> readModeChanges(const ClauseSource& source, bool isRaise, Mode (*read)(const Field&));
+class ModeChanges : public Clause {
+ public:
+  ModeChanges(const ClauseSource& source, bool isRaise);
+
+  const ModeChange* changeTo(const Rule& rule) const override;
+
+ private:
+  std::vector<ModeChange> changes_;
+};
 
 }  // namespace ownerguard

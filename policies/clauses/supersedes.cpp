@@ -15,10 +15,10 @@ class Supersedes : public Clause {
     if (controller_.kind == over_) {
       source.field["over"].fail("a kind cannot supersede itself");
     }
-    need = {.on = Need::Write::ownersOrMatchChange,
-            .withOwner = {{over_, true}},
-            .repairs = true,
-            .repairsOnAnyWrite = true};
+    need_ = {.on = Need::Write::ownersOrMatchChange,
+             .withOwner = {{over_, true}},
+             .repairs = true,
+             .repairsOnAnyWrite = true};
   }
 
   const NamedObject* successorOf(const OwnerReference& owner) const override {
@@ -43,7 +43,8 @@ class Supersedes : public Clause {
       return {};
     }
     return Breach{.problem = fmt::format("{} supersedes {}", edit.add->describe(), describe(superseded)),
-                  .advice = "Kubernetes allows one controller, so it cannot take over. Replace the reference",
+                  .effect = "Kubernetes allows one controller, so it cannot take over",
+                  .fix = "Replace the reference",
                   .stored = introducedOwners(rule, input).empty(),
                   .repair = [&input, edit] { return planRepair(input.write, edit, input.evidence); }};
   }

@@ -24,7 +24,7 @@ class Transitions : public Clause {
     if (exits_.empty()) {
       field.fail("needs allowed, terminal or both");
     }
-    need.on = Need::Write::statusChanges;
+    need_.on = Need::Write::statusChanges;
   }
 
   std::optional<Breach> judge(const PolicyRule&, const ClauseInput& input) const override {
@@ -35,17 +35,18 @@ class Transitions : public Clause {
     if (!from || !sent || exits == exits_.end()) {
       return {};
     }
-    const std::string advice = "Kubernetes would store it over the later value. Read the object again before writing";
+    const char* const effect = "Kubernetes would store it over the later value";
+    const char* const fix = "Read the object again before writing";
     const std::string subject =
         fmt::format("{} goes from {}{}", path_.text(), exits->to.empty() ? "the terminal " : "", from->describe());
     if (!sent->isSet()) {
-      return Breach{subject + " to unset", advice, Severity::mild};
+      return Breach{subject + " to unset", effect, fix, Severity::mild};
     }
     const auto to = Scalar::of(*sent);
     if (!to || equal(*from, *to).value_or(true) || isAmong(*to, exits->to)) {
       return {};
     }
-    return Breach{subject + " to " + to->describe(), advice};
+    return Breach{subject + " to " + to->describe(), effect, fix};
   }
 
  private:

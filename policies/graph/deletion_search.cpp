@@ -21,6 +21,11 @@ ListQuery everyOne(const GroupKind& kind, std::string ns, bool whole) {
   return {{kind.group, "", kind.kind}, std::move(ns), {}, Freshness::cached, whole};
 }
 
+Taken takenWith(StoredObject object, const std::string& json) {
+  object.content = Document::parse(json);
+  return Taken::of(object);
+}
+
 // Adds nothing twice.
 void append(TakenList& all, const TakenList& more) {
   std::set<Deletion::Id> seen;
@@ -37,7 +42,7 @@ DeletionSearch::DeletionSearch(const Write& write, Evidence& evidence, const Tie
       evidence_(evidence),
       ties_(ties),
       firstLists_(std::move(firstLists)),
-      target_{storedObjectOf(write, write.oldObject), write.oldObject.json(), {}},
+      target_{storedObjectOf(write, write.oldObject), write.oldObject},
       cascade_(cascadeOf(target_.object, write.requestedCascade())),
       rough_(evidence, target_.object, {cascade_, &ties, Freshness::cached, write.oldObject}),
       exact_(evidence, target_.object, {cascade_, &ties, Freshness::fresh, write.oldObject}) {
@@ -51,12 +56,10 @@ bool DeletionSearch::mayName(const std::string& ns) const {
 }
 
 template <typename Walk>
-void DeletionSearch::walking(Walk walk) {
-  const auto earlier = evidence_.takeDoubt();
-  walk();
-  const auto own = evidence_.takeDoubt();
-  ancestorDoubt_ = ancestorDoubt_ ? ancestorDoubt_ : own;
-  evidence_.raiseDoubt(earlier);
+auto DeletionSearch::walking(Walk walk) {
+  auto [result, doubt] = evidence_.ask(walk);
+  ancestorDoubt_ = ancestorDoubt_ ? ancestorDoubt_ : doubt;
+  return result;
 }
 
 std::vector<DeletionSearch::Listing*> DeletionSearch::list(const std::vector<ListQuery>& queries) {
@@ -76,8 +79,7 @@ std::vector<DeletionSearch::Listing*> DeletionSearch::list(const std::vector<Lis
   if (unasked.empty()) {
     return listings;
   }
-  const auto earlier = evidence_.takeDoubt();
-  evidence_.list(unasked, [&](std::size_t index, const StoredObject& object, Value content) {
+  const auto note = [&](std::size_t index, const StoredObject& object, Value content) {
     ++unfilled[index]->count;
     // With no owner or tie, only a container takes it. Claims are many, so those of a Namespace are listed apart.
     const bool mayBeContained =
@@ -86,30 +88,26 @@ std::vector<DeletionSearch::Listing*> DeletionSearch::list(const std::vector<Lis
     const GroupKind kind = object.self.groupKind();
     if (!object.terminating &&
         (mayBeContained || !object.owners.empty() || ties_.concerns(kind, content) || ties_.mayBeNamed(kind))) {
-      Taken& one = unfilled[index]->below.emplace_back(Taken{object, wantsWhole[index] ? "" : content.json(), {}});
+      Listed& one = unfilled[index]->below.emplace_back(Listed{object, wantsWhole[index] ? "" : content.json()});
       ties_.attach(one.object, content, evidence_);
     }
     return true;
-  });
-  const auto doubt = evidence_.takeDoubt();
-  evidence_.raiseDoubt(earlier);
-
+  };
+  const Doubt doubt = evidence_.ask([&] { return evidence_.list(unasked, note); }).doubt;
   std::vector<const StoredObject*> objects;
   for (Listing* const listing : unfilled) {
-    listing->doubt = doubt;
-    std::ranges::transform(listing->below, std::back_inserter(objects), [](const Taken& one) { return &one.object; });
+    listing->taken.doubt = doubt;
+    std::ranges::transform(listing->below, std::back_inserter(objects), [](const Listed& one) { return &one.object; });
   }
-  std::vector<Deletion::Id> ids;
-  walking([&] { ids = rough_.addAll(objects); });
+  const std::vector<Deletion::Id> ids = walking([&] { return rough_.addAll(objects); });
   auto id = ids.begin();
   for (Listing* const listing : unfilled) {
-    std::ranges::for_each(listing->below, [&](Taken& one) { one.id = *id++; });
+    std::ranges::for_each(listing->below, [&](Listed& one) { one.id = *id++; });
   }
   return listings;
 }
 
-std::vector<std::optional<Taken>> DeletionSearch::readWhole(
-    const KindQuery& kind, const std::vector<std::pair<std::string, std::string>>& names, bool& isComplete) {
+std::vector<std::optional<Taken>> DeletionSearch::readWhole(const KindQuery& kind, const Names& names) {
   std::vector<std::optional<Taken>> objects(names.size());
   if (names.size() <= kFew) {
     std::vector<ObjectQuery> queries;
@@ -117,75 +115,75 @@ std::vector<std::optional<Taken>> DeletionSearch::readWhole(
       return ObjectQuery{.kind = kind, .ns = name.first, .name = name.second, .whole = true};
     });
     std::ranges::transform(evidence_.find(queries), objects.begin(), [&](const ObjectAnswer& answer) {
-      isComplete = isComplete && answer.presence != Presence::unknown;
-      return answer.object ? std::optional(Taken{*answer.object, answer.object->content.root().json(), {}})
-                           : std::nullopt;
+      return answer.object ? std::optional(Taken::of(*answer.object)) : std::nullopt;
     });
     return objects;
   }
-  std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> positions;
+  std::map<Names::value_type, std::vector<std::size_t>> positions;
   for (std::size_t index = 0; index < names.size(); ++index) {
     positions[names[index]].push_back(index);
   }
+  const auto keep = [&](std::size_t, const StoredObject& object, Value content) {
+    if (const auto found = positions.find({object.ns, object.self.name}); found != positions.end()) {
+      for (const std::size_t position : found->second) {
+        objects[position] = takenWith(object, content.json());
+      }
+    }
+    return true;
+  };
   const std::string& ns = positions.begin()->first.first;
-  isComplete =
-      evidence_.list({{.kind = kind, .ns = ns == positions.rbegin()->first.first ? ns : "", .whole = true}},
-                     [&](std::size_t, const StoredObject& object, Value content) {
-                       if (const auto found = positions.find({object.ns, object.self.name}); found != positions.end()) {
-                         for (const std::size_t position : found->second) {
-                           objects[position] = Taken{object, content.json(), {}};
-                         }
-                       }
-                       return true;
-                     });
+  evidence_.list({{.kind = kind, .ns = ns == positions.rbegin()->first.first ? ns : "", .whole = true}}, keep);
   return objects;
 }
 
-TakenList DeletionSearch::confirm(const ListQuery& query, Listing& listing) {
-  std::vector<Taken> below = std::move(listing.below);
-  std::erase_if(below, [&](const Taken& one) {
+std::vector<Taken> DeletionSearch::readAgain(const std::vector<Listed>& listed) {
+  std::map<KindQuery, Names> names;
+  for (const Listed& one : listed) {
+    names[kindOf(one.object.self)].emplace_back(one.object.ns, one.object.self.name);
+  }
+  std::vector<Taken> whole;
+  for (const auto& [kind, ofKind] : names) {
+    for (std::optional<Taken>& one : readWhole(kind, ofKind)) {
+      if (one && !one->object.terminating) {
+        one->object.ties = ties_.declaredBy(one->object, one->content, evidence_);
+        whole.push_back(std::move(*one));
+      }
+    }
+  }
+  return whole;
+}
+
+void DeletionSearch::confirm(const ListQuery& query, Listing& listing) {
+  std::vector<Listed> listed = std::move(listing.below);
+  std::erase_if(listed, [&](const Listed& one) {
     return one.id == Deletion::kTarget ||
            (rough_.fateOf(one.id) != Fate::unknown && rough_.chainTo(one.id, Fate::survives).empty());
   });
-  if (below.empty()) {
-    return {};
+  if (listed.empty()) {
+    return;
   }
   std::vector<Deletion::Id> ids;
-  std::ranges::transform(below, std::back_inserter(ids), &Taken::id);
-  walking([&] { evidence_.prefetch(rough_.referencesAbove(ids), Freshness::fresh); });
-
+  std::ranges::transform(listed, std::back_inserter(ids), &Listed::id);
+  walking([&] { return evidence_.prefetch(rough_.referencesAbove(ids), Freshness::fresh); });
+  std::vector<Taken> below;
   if (query.whole) {
-    std::map<KindQuery, std::vector<std::pair<std::string, std::string>>> names;
-    for (const Taken& one : std::exchange(below, {})) {
-      names[kindOf(one.object.self)].emplace_back(one.object.ns, one.object.self.name);
-    }
-    const auto earlier = evidence_.takeDoubt();
-    for (bool isComplete = true; const auto& [kind, ofKind] : names) {
-      for (std::optional<Taken>& one : readWhole(kind, ofKind, isComplete)) {
-        if (one && !one->object.terminating) {
-          one->object.ties = ties_.declaredBy(one->object, one->content().root(), evidence_);
-          below.push_back(std::move(*one));
-        }
-      }
-    }
-    const auto doubt = evidence_.takeDoubt();
-    listing.doubt = listing.doubt ? listing.doubt : doubt;
-    evidence_.raiseDoubt(earlier);
+    auto [whole, doubt] = evidence_.ask([&] { return readAgain(listed); });
+    below = std::move(whole);
+    listing.taken.doubt = listing.taken.doubt ? listing.taken.doubt : doubt;
+  } else {
+    std::ranges::transform(listed, std::back_inserter(below),
+                           [](const Listed& one) { return takenWith(one.object, one.json); });
   }
-
   std::vector<const StoredObject*> objects;
   std::ranges::transform(below, std::back_inserter(objects), [](const Taken& one) { return &one.object; });
-  walking([&] { ids = exact_.addAll(objects); });
-  TakenList taken;
+  ids = walking([&] { return exact_.addAll(objects); });
   for (std::size_t index = 0; index < below.size(); ++index) {
     below[index].id = ids[index];
     below[index].chain = exact_.chainTo(ids[index]);
     if (below[index].isSure() || exact_.fateOf(ids[index]) == Fate::unknown) {
-      below[index].object.content = {};
-      taken.push_back(&taken_.emplace_back(std::move(below[index])));
+      listing.taken.result.push_back(&taken_.emplace_back(std::move(below[index])));
     }
   }
-  return taken;
 }
 
 TakenList DeletionSearch::takenOf(const std::vector<ListQuery>& queries) {
@@ -193,8 +191,10 @@ TakenList DeletionSearch::takenOf(const std::vector<ListQuery>& queries) {
   const std::vector<Listing*> listings = list(queries);
   for (std::size_t index = 0; index < queries.size(); ++index) {
     Listing& listing = *listings[index];
-    append(all, listing.taken ? *listing.taken : listing.taken.emplace(confirm(queries[index], listing)));
-    evidence_.raiseDoubt(listing.doubt);
+    if (!std::exchange(listing.isConfirmed, true)) {
+      confirm(queries[index], listing);
+    }
+    append(all, evidence_.relyOn(listing.taken));
   }
   return all;
 }
@@ -212,12 +212,11 @@ TakenList DeletionSearch::containers(const GroupKind& kind) {
 }
 
 TakenList DeletionSearch::among(std::vector<ListQuery> queries) {
-  const Document content = target_.content();
   const GroupKind own = target_.object.self.groupKind();
   const auto selectsTarget = [&](const ListQuery& query) {
     return (query.kind.group == "*" || query.kind.group == own.group) &&
            (query.kind.kind == "*" || query.kind.kind == own.kind) && query.ns.empty() &&
-           query.selector.selects(content.root());
+           query.selector.selects(target_.content);
   };
   TakenList all(std::ranges::any_of(queries, selectsTarget) && takesTarget() ? 1 : 0, &target_);
   if (!isDelete()) {
@@ -249,19 +248,18 @@ bool DeletionSearch::isRuledOut(Summary summary) {
 }
 
 TakenList DeletionSearch::givenUp() {
-  if (!givenUp_.taken) {
-    TakenList& claims = givenUp_.taken.emplace();
-    const auto earlier = evidence_.takeDoubt();
+  const auto find = [this] {
+    TakenList claims;
     for (const auto& [claim, via, isSure] : claimsGivenUpBy(write_, evidence_)) {
-      std::vector<Deletion::Link> chain{target_.chain.front(), {claim.self, claim.ns, via}};
-      chain.resize(isSure ? chain.size() : 0);
-      claims.push_back(&taken_.emplace_back(Taken{claim, claim.content.root().json(), std::move(chain)}));
+      Taken& taken = taken_.emplace_back(Taken::of(claim));
+      if (isSure) {
+        taken.chain = {target_.chain.front(), {claim.self, claim.ns, via}};
+      }
+      claims.push_back(&taken);
     }
-    givenUp_.doubt = evidence_.takeDoubt();
-    evidence_.raiseDoubt(earlier);
-  }
-  evidence_.raiseDoubt(givenUp_.doubt);
-  return givenUp_.taken.value_or(TakenList());
+    return claims;
+  };
+  return evidence_.relyOn(givenUp_ ? *givenUp_ : givenUp_.emplace(evidence_.ask(find)));
 }
 
 TakenList DeletionSearch::claims(Summary summary) {
@@ -284,12 +282,12 @@ TakenList DeletionSearch::claims(Summary summary) {
     queries.push_back(owned);
     const Listing& listing = *list(queries).back();
     // The walk stops at the target, so it has seen everything only if no claim is below that.
-    const auto isBelow = [&](const Taken& claim) {
+    const auto isBelow = [&](const Listed& claim) {
       return claim.id == Deletion::kTarget || !rough_.chainTo(claim.id, Fate::survives).empty();
     };
     if (listing.count > kFew && std::ranges::none_of(listing.below, isBelow)) {
       AncestorSummary found;
-      found.isComplete = !listing.doubt && !ancestorDoubt_;
+      found.isComplete = !listing.taken.doubt && !ancestorDoubt_;
       rough_.summarise(found);
       evidence_.lookup().remember(target_.object.ns, found);
     }
@@ -298,49 +296,46 @@ TakenList DeletionSearch::claims(Summary summary) {
   return all;
 }
 
-DeletionSearch::Volume DeletionSearch::bindingOf(const Taken& claim, std::optional<Taken> stored, bool isComplete) {
-  if (!stored) {
-    return {isComplete ? Presence::absent : Presence::unknown};
-  }
-  const Document content = stored->content();
-  if (isAnotherClaims(content.root(), claim.object, claim.content().root())) {
+DeletionSearch::Volume DeletionSearch::bindingOf(const Taken& claim, Taken volume) {
+  if (isAnotherClaims(volume.content, claim.object, claim.content)) {
     return {Presence::present, true};
   }
-  if (isRetained(claim.goesBy(Deletion::Via::binding) ? write_.subject() : content.root())) {
+  if (isRetained(claim.goesBy(Deletion::Via::binding) ? write_.subject() : volume.content)) {
     return {Presence::present};
   }
-  stored->chain = claim.chain;
-  stored->chain.insert(stored->chain.end(), claim.isSure() ? 1 : 0,
-                       {stored->object.self, "", Deletion::Via::containment});
-  stored->object.content = {};
-  stored->claim = &claim;
-  return {Presence::present, false, &taken_.emplace_back(std::move(*stored))};
+  volume.chain = claim.chain;
+  if (claim.isSure()) {
+    volume.chain.push_back({volume.object.self, "", Deletion::Via::containment});
+  }
+  volume.claim = &claim;
+  return {Presence::present, false, &taken_.emplace_back(std::move(volume))};
 }
 
 std::vector<DeletionSearch::Volume> DeletionSearch::volumesOf(const TakenList& claims) {
-  std::vector<std::pair<std::string, std::string>> unread;
+  Names unread;
   TakenList holders;
   for (const Taken* const claim : claims) {
     const auto [entry, isNew] = volumes_.try_emplace(claim);
-    const std::string name = isNew ? volumeOf(claim->content().root()) : "";
+    const std::string name = isNew ? volumeOf(claim->content) : "";
     if (isNew && claim->goesBy(Deletion::Via::binding)) {
-      entry->second = bindingOf(*claim, target_, true);
+      entry->second = {bindingOf(*claim, target_)};
     } else if (!name.empty()) {
       unread.emplace_back("", name);
       holders.push_back(claim);
     }
   }
-  bool isComplete = true;
-  std::vector<std::optional<Taken>> read = readWhole({"", "v1", kVolumeKind.kind}, unread, isComplete);
-  for (std::size_t index = 0; index < read.size(); ++index) {
-    volumes_[holders[index]] = bindingOf(*holders[index], std::move(read[index]), isComplete);
-  }
-  std::vector<Volume> volumes;
-  for (const Taken* const claim : claims) {
-    if (volumes.emplace_back(volumes_[claim]).presence == Presence::unknown) {
-      evidence_.raiseDoubt(UnknownLookup{kVolumeKind.kind, volumeOf(claim->content().root()), ""});
+  auto [read, doubt] = evidence_.ask([&] { return readWhole({"", "v1", kVolumeKind.kind}, unread); });
+  for (auto holder = holders.begin(); std::optional<Taken>& volume : read) {
+    const Taken& claim = **holder++;
+    if (volume) {
+      volumes_[&claim] = {bindingOf(claim, std::move(*volume))};
+    } else if (doubt) {
+      volumes_[&claim] = {{Presence::unknown}, doubt};
     }
   }
+  std::vector<Volume> volumes;
+  std::ranges::transform(claims, std::back_inserter(volumes),
+                         [&](const Taken* claim) { return evidence_.relyOn(volumes_[claim]); });
   return volumes;
 }
 

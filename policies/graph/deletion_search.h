@@ -14,15 +14,17 @@ namespace ownerguard {
 // An object that a DELETE takes.
 struct Taken {
   StoredObject object;
-  std::string json;                   // Its metadata or, where that was asked for, all of it.
-  std::vector<Deletion::Link> chain;  // From the target. Empty where a lookup left it open whether the object goes.
+  Value content;  // Its metadata or, where that was asked for, all of it. `object` or the write keeps it alive.
+  std::vector<Deletion::Link> chain{};  // From the target. Empty where a lookup left it open whether the object goes.
   Deletion::Id id = Deletion::kTarget;
 
   const Taken* claim = nullptr;  // Of a volume that goes with it.
 
+  // Of an object that has its content.
+  static Taken of(const StoredObject& object) { return {object, object.content.root()}; }
+
   bool isSure() const { return !chain.empty(); }
   bool goesBy(Deletion::Via via) const { return std::ranges::count(chain, via, &Deletion::Link::via) > 0; }
-  Document content() const { return Document::parse(json); }
 };
 using TakenList = std::vector<const Taken*>;
 
@@ -70,30 +72,35 @@ class DeletionSearch {
 
   // Whether the deleter may be told the object's name. They may have no right to know what another namespace holds.
   bool mayName(const std::string& ns) const;
-  // Raises the doubt that has left an object's fate open.
-  void doubtFate() { evidence_.raiseDoubt(ancestorDoubt_); }
+  // For one that matters. Where its fate is open, the asker's answer is in doubt.
+  bool surelyTakes(const Taken& one) { return one.isSure() || evidence_.relyOn(Answer<bool>{false, ancestorDoubt_}); }
 
  private:
-  struct Listing {
-    std::vector<Taken> below{};  // Not yet confirmed.
-    std::size_t count = 0;
-    std::optional<UnknownLookup> doubt{};
-    std::optional<TakenList> taken{};
+  struct Listed {
+    StoredObject object;
+    std::string json;  // Empty where it is to be read whole. Few are ever parsed.
+    Deletion::Id id = Deletion::kTarget;
   };
+  struct Listing {
+    std::vector<Listed> below{};  // Not yet confirmed.
+    std::size_t count = 0;
+    Answer<TakenList> taken{};
+    bool isConfirmed = false;
+  };
+  using Names = std::vector<std::pair<std::string, std::string>>;  // Each with its namespace first.
 
-  // Runs `walk`, and keeps its doubt apart: an unreadable owner matters only above an object that is protected.
+  // Keeps the walk's doubt apart: an unreadable owner matters only above an object that is protected.
   template <typename Walk>
-  void walking(Walk walk);
+  auto walking(Walk walk);
   std::vector<Listing*> list(const std::vector<ListQuery>& queries);
-  TakenList confirm(const ListQuery& query, Listing& listing);
-  std::vector<std::optional<Taken>> readWhole(const KindQuery& kind,
-                                              const std::vector<std::pair<std::string, std::string>>& names,
-                                              bool& isComplete);
+  void confirm(const ListQuery& query, Listing& listing);
+  std::vector<Taken> readAgain(const std::vector<Listed>& listed);
+  std::vector<std::optional<Taken>> readWhole(const KindQuery& kind, const Names& names);
   TakenList takenOf(const std::vector<ListQuery>& queries);
   TakenList containers(const GroupKind& kind);
   bool isRuledOut(Summary summary);
 
-  Volume bindingOf(const Taken& claim, std::optional<Taken> stored, bool isComplete);
+  Volume bindingOf(const Taken& claim, Taken volume);
 
   const Write& write_;
   Evidence& evidence_;
@@ -103,10 +110,10 @@ class DeletionSearch {
   Cascade cascade_;
   Deletion rough_;
   Deletion exact_;
-  std::optional<UnknownLookup> ancestorDoubt_;
+  Doubt ancestorDoubt_;
   std::map<std::string, Listing> listings_;
-  Listing givenUp_;
-  std::map<const Taken*, Volume> volumes_;  // By their claim.
+  std::optional<Answer<TakenList>> givenUp_;
+  std::map<const Taken*, Answer<Volume>> volumes_;  // By their claim.
   std::deque<Taken> taken_;
 };
 

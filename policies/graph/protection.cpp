@@ -103,16 +103,12 @@ bool isAwaitingDeletion(const StoredObject& object, Value content, const Ties& t
 }
 
 std::optional<Loss> findLoss(const TakenList& taken, DeletionSearch& search,
-                             const std::function<bool(const Taken&, Value content)>& isProtected) {
+                             const std::function<bool(const Taken&)>& isProtected) {
   TakenList lost;
   std::set<std::tuple<std::string, std::string, std::string>> seen;
   for (const Taken* const one : taken) {
-    if (!isProtected(*one, one->content().root())) {
-      continue;
-    }
-    if (!one->isSure()) {
-      search.doubtFate();
-    } else if (seen.emplace(one->object.self.kind, one->object.ns, one->object.self.name).second) {
+    if (isProtected(*one) && search.surelyTakes(*one) &&
+        seen.emplace(one->object.self.kind, one->object.ns, one->object.self.name).second) {
       lost.push_back(one);
     }
   }

@@ -37,11 +37,11 @@ bool isAwaitingDeletion(const StoredObject& object, Value content, const Ties& t
 // What a DELETE would destroy of something that is protected, and the ways out.
 struct Loss {
   std::string problem;
-  std::string advice;
+  std::string fix;
 };
 // Among `taken`. An object that is protected, but whose fate is open, is a doubt of the evidence.
 std::optional<Loss> findLoss(const TakenList& taken, DeletionSearch& search,
-                             const std::function<bool(const Taken&, Value content)>& isProtected);
+                             const std::function<bool(const Taken&)>& isProtected);
 // The claims that the DELETE takes, followed by the volumes that go with them.
 TakenList withVolumes(TakenList claims, DeletionSearch& search);
 

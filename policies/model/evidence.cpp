@@ -100,14 +100,15 @@ const std::vector<StoredObject>* Evidence::allOf(const GroupKind& kind, const st
   return all ? &*all : nullptr;
 }
 
-void Evidence::prefetch(const std::vector<std::pair<OwnerReference, std::string>>& references, Freshness freshness) {
+std::vector<ObjectAnswer> Evidence::prefetch(const std::vector<std::pair<OwnerReference, std::string>>& references,
+                                             Freshness freshness) {
   std::vector<ObjectQuery> queries;
   for (const auto& [owner, ns] : references) {
     if (!kindProblem(owner, ns)) {
       queries.push_back({kindOf(owner), ns, owner.name, owner.uid, freshness});
     }
   }
-  find(queries);
+  return find(queries);
 }
 
 Value Evidence::namespaceNamed(const std::string& name) {

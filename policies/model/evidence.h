@@ -41,6 +41,15 @@ struct UnknownLookup {
   std::string describe() const;
 };
 
+// The first lookup that an answer depends on, and that went unanswered.
+using Doubt = std::optional<UnknownLookup>;
+
+template <typename Result>
+struct Answer {
+  Result result{};
+  Doubt doubt{};
+};
+
 // The lookups of one review, by answer.
 struct LookupTally {
   std::size_t present = 0;
@@ -71,17 +80,27 @@ class Evidence {
   std::vector<ResolvedOwner> resolve(const Owners& owners, const std::string& ns, Freshness freshness);
 
   // Asks in one go what resolving these references, each of a dependent in its namespace, would ask one by one.
-  void prefetch(const std::vector<std::pair<OwnerReference, std::string>>& references, Freshness freshness);
+  std::vector<ObjectAnswer> prefetch(const std::vector<std::pair<OwnerReference, std::string>>& references,
+                                     Freshness freshness);
   // The Namespace, from a fresh read, with the label that holds its name. Unset where there is no answer.
   Value namespaceNamed(const std::string& name);
   // The object that a policy names beside a dependent in `ns`, from a fresh read.
   ObjectAnswer findNamed(const GroupKind& target, const std::string& ns, const std::string& name, bool whole = false);
 
-  // The first question that was put since the last call and has no answer, even if it had been put before.
-  std::optional<UnknownLookup> takeDoubt() { return std::exchange(doubt_, std::nullopt); }
-  bool hasDoubt() const { return doubt_.has_value(); }
+  // Returns what `question` does, with the doubt of the lookups that it made, even those that had been made before.
+  // That doubt does not reach a question further out, until that relies on the answer.
+  template <typename Question>
+  auto ask(Question question) {
+    Doubt outer = std::exchange(doubt_, std::nullopt);
+    auto result = question();
+    return Answer<decltype(result)>{std::move(result), std::exchange(doubt_, std::move(outer))};
+  }
 
-  void raiseDoubt(const std::optional<UnknownLookup>& doubt) { doubt_ = doubt_ ? doubt_ : doubt; }
+  template <typename Result>
+  const Result& relyOn(const Answer<Result>& answer) {
+    doubt_ = doubt_ ? doubt_ : answer.doubt;
+    return answer.result;
+  }
   Lookup& lookup() { return lookup_; }
   const LookupTally& tally() const { return tally_; }
 
@@ -96,7 +115,7 @@ class Evidence {
   std::map<std::string, Document> namespaces_;
   std::map<std::pair<GroupKind, std::string>, std::optional<std::vector<StoredObject>>> collections_;
   std::optional<Presence> permission_;
-  std::optional<UnknownLookup> doubt_;
+  Doubt doubt_;  // Of the innermost question.
   LookupTally tally_;
 };
 

@@ -26,23 +26,34 @@ enum class Severity {
 
 // What a rule or a policy found. It knows nothing of modes.
 struct Fault {
-  std::string message{};  // Empty where nothing is certain.
+  std::string problem{};  // With what Kubernetes would do. Empty where nothing is certain.
+  std::string fix{};
   Severity severity = Severity::full;
   // How severe it would be if the lookups that had no answer went against the write, where that is worse.
   std::optional<Severity> atWorst{};
 };
 
+// What would have been done, were the settings not observing.
+enum class Withheld { nothing, denial, repair };
+
 // A fault or a repair, with the mode that the engine applied to it.
 struct Finding {
   std::string rule{};
   Mode mode = Mode::warn;
-  std::string message{};  // Complete, with the product's and the rule's name.
+  std::string problem{};  // For a repair, also what that does.
+  std::string fix{};
   Denial denial = Denial::forbidden;
   bool repaired = false;
-  bool isNotice = false;    // It is about a write that may well be meant.
-  bool foretells = false;   // See Rule.
-  bool relents = false;     // A re-read may not cure it, so a server must not refuse it for long.
+  Withheld withheld = Withheld::nothing;
+  bool isNotice = false;   // It is about a write that may well be meant.
+  bool foretells = false;  // These two as in Rule.
+  bool relents = false;
   std::string exception{};  // The one that has lowered it.
+
+  std::string message() const {
+    return "ownerguard " + rule + (withheld == Withheld::denial ? " would deny: " : ": ") + problem +
+           (fix.empty() ? "" : ". ") + fix;
+  }
 };
 
 }  // namespace ownerguard

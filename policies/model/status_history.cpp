@@ -8,6 +8,9 @@ namespace ownerguard {
 namespace {
 
 constexpr std::size_t kMaxWriters = 3;
+constexpr int kRefusals = 3;
+constexpr std::chrono::seconds kRefusalSpan{10};
+constexpr std::chrono::minutes kLeniency{10};
 
 void remember(const Writer& writer, std::vector<Writer>& writers) {
   Writer shortened{printable(writer.user), printable(writer.manager)};
@@ -31,7 +34,7 @@ std::optional<StatusHistory::Loop> StatusHistory::note(const Write& write) {
       write.origin == Origin::review ? parseInteger(stored["resourceVersion"].text()).value_or(0) : 0;
   const Instant now = clock_();
 
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   Record& record = records_[write.uid()];
   if (record.generation != generation) {
     record = {.generation = generation};  // To follow a new spec is progress, wherever it leads.
@@ -65,6 +68,28 @@ std::optional<StatusHistory::Loop> StatusHistory::note(const Write& write) {
     return {};
   }
   return Loop{same.writers, from != to, same.idleWrites.isNews(now)};
+}
+
+bool StatusHistory::countRefusal(const Write& write) {
+  // Not the resourceVersion, which a write to the spec or the metadata moves too.
+  const std::size_t storedStatus = std::hash<std::string>()(write.oldObject["status"].json());
+  const Instant now = clock_();
+  const Lock lock(mutex_);
+  Refusals& kept = refusals_[write.uid()];
+  Refusals scratch = kept;
+  Refusals& refusals = write.dryRun ? scratch : kept;
+  if (now < refusals.lenientUntil) {
+    return false;
+  }
+  if (refusals.count == 0 || refusals.storedStatus != storedStatus) {
+    refusals = {.storedStatus = storedStatus, .first = now};
+  }
+  if (refusals.count >= kRefusals && now - refusals.first >= kRefusalSpan) {
+    refusals = {.lenientUntil = now + kLeniency};
+    return false;
+  }
+  ++refusals.count;
+  return true;
 }
 
 }  // namespace ownerguard

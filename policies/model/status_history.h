@@ -2,12 +2,12 @@
 
 #include <array>
 #include <functional>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "base/burst.h"
 #include "base/lru_table.h"
+#include "base/mutex.h"
 #include "policies/model/managed_fields.h"
 
 namespace ownerguard {
@@ -27,6 +27,10 @@ class StatusHistory {
 
   // Takes note of a status write, and says if it is one of a burst that makes no progress.
   std::optional<Loop> note(const Write& write);
+  // Counts the refusal of a rewind, and returns whether it is to stand. Some controllers copy a child's generation, and
+  // clocks differ, so a re-read does not always end one. After three refusals over ten seconds with no status stored
+  // between, none stands for ten minutes.
+  bool countRefusal(const Write& write);
 
  private:
   struct Record {
@@ -37,9 +41,17 @@ class StatusHistory {
     std::vector<Writer> writers{};
   };
 
+  struct Refusals {
+    std::size_t storedStatus = 0;  // A hash.
+    int count = 0;
+    Instant first{};
+    Instant lenientUntil{};
+  };
+
   std::function<Instant()> clock_;
-  std::mutex mutex_;
-  LruTable<Record> records_{kObjects};
+  Mutex mutex_;
+  LruTable<Record> records_ GUARDED_BY(mutex_){kObjects};
+  LruTable<Refusals> refusals_ GUARDED_BY(mutex_){2 * kObjects};
 };
 
 }  // namespace ownerguard

@@ -18,10 +18,9 @@ std::optional<Fault> checkControllerTakeover(const RuleInput& input) {
   if (input.evidence.resolve({*before}, input.write.ns, Freshness::fresh).front().state != OwnerState::live) {
     return {};
   }
-  return Fault{
-      fmt::format("{} takes control from {}, which still exists; Kubernetes lets them take turns. "
-                  "Release the object first, or name the handover in a policy",
-                  after->describe(), before->describe())};
+  return Fault{fmt::format("{} takes control from {}, which still exists; Kubernetes lets them take turns",
+                           after->describe(), before->describe()),
+               "Release the object first, or name the handover in a policy"};
 }
 
 }  // namespace

@@ -36,21 +36,19 @@ Part lostClaims(const RuleInput& input) {
   bool isByOperator = false;
   for (std::size_t index = 0; index < claims.size(); ++index) {
     const Taken& claim = *claims[index];
-    const Document content = claim.content();
     const auto& [presence, isAnothers, taken] = volumes[index];
     // A volume that cannot be found is not known to be retained.
     if (presence == Presence::present
             ? taken == nullptr
-            : presence == Presence::absent && content.root()["status"]["phase"].text() != "Bound") {
+            : presence == Presence::absent && claim.content["status"]["phase"].text() != "Bound") {
       continue;
     }
-    if (!claim.isSure()) {
-      search.doubtFate();
+    if (!search.surelyTakes(claim)) {
       continue;
     }
     ++count;
     isByOperator = isByOperator || claim.goesBy(Deletion::Via::itsOperator);
-    bytes += sizeOf(content.root());
+    bytes += sizeOf(claim.content);
     isSure = isSure || presence != Presence::unknown;
     if (names.size() < 3 && search.mayName(claim.object.ns)) {
       names.push_back(inQuotes(claim.object.self.name));
@@ -65,7 +63,7 @@ Part lostClaims(const RuleInput& input) {
 Part lostInstances(const RuleInput& input) {
   std::vector<std::string> parts;
   for (const Taken* const definition : input.search->definitions()) {
-    const GroupKind kind = kindDefinedBy(definition->content().root());
+    const GroupKind kind = kindDefinedBy(definition->content);
     std::vector<std::string> names;
     std::size_t count = 0;
     input.evidence.list({{{kind.group, "", kind.kind}}}, [&](std::size_t, const StoredObject& instance, Value) {
@@ -136,19 +134,19 @@ std::optional<Fault> checkDeleteLosesData(const RuleInput& input) {
       isByOperator = isByOperator || part.isByOperator;
     }
     if (!texts.empty()) {
-      fault = Fault{howItIsLost(input.write, isByOperator) + join(texts, " and "),
+      fault = Fault{howItIsLost(input.write, isByOperator) + join(texts, " and "), "",
                     isSure ? Severity::full : Severity::undeniable};
     }
   }
   if (isReleased(input.write.oldObject)) {
-    return Fault{fault ? fault->message : "", Severity::undeniable};
+    return Fault{fault ? fault->problem : "", "", Severity::undeniable};
   }
   if (fault) {
     fault->atWorst = Severity::full;
     if (input.mayDeny) {
-      fault->message += ". If that is meant, label this object " + kProtectLabel + "=false first";
+      fault->fix = "If that is meant, label this object " + kProtectLabel + "=false first";
     } else if (input.isLabelEnforced()) {
-      fault->message += ". To have that refused, label what matters " + kProtectLabel + "=true";
+      fault->fix = "To have that refused, label what matters " + kProtectLabel + "=true";
     }
   }
   return fault;

@@ -19,9 +19,9 @@ std::optional<Fault> checkNoController(const RuleInput& input) {
   if (previous != nullptr && input.addedOwners.empty() && !difference({*previous}, write.owners).empty()) {
     return {};
   }
-  return Fault{fmt::format(
-      "no owner ({}) is the controller, so any controller may adopt this object. Set controller: true on one",
-      describe(write.owners))};
+  return Fault{
+      fmt::format("no owner ({}) is the controller, so any controller may adopt this object", describe(write.owners)),
+      "Set controller: true on one"};
 }
 
 }  // namespace

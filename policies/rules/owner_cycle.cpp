@@ -31,9 +31,9 @@ std::optional<Fault> checkOwnerCycle(const RuleInput& input) {
   if (!origin) {
     return {};
   }
-  return Fault{fmt::format(
-      "owner {} also depends on this object, so deleting either makes Kubernetes delete both. Remove one reference",
-      added[*origin].describe())};
+  return Fault{fmt::format("owner {} also depends on this object, so deleting either makes Kubernetes delete both",
+                           added[*origin].describe()),
+               "Remove one reference"};
 }
 
 }  // namespace

@@ -27,9 +27,9 @@ std::optional<Fault> checkOwnerDuplicate(const RuleInput& input) {
   auto after = countByUid(input.write.owners);
   for (const OwnerReference& owner : input.write.owners) {
     if (after[owner.uid] > std::max(1, before[owner.uid])) {
-      return Fault{fmt::format(
-          "the UID of {} is listed twice; Kubernetes stores both, but patches treat them as one. Keep one reference",
-          owner.describe())};
+      return Fault{fmt::format("the UID of {} is listed twice; Kubernetes stores both, but patches treat them as one",
+                               owner.describe()),
+                   "Keep one reference"};
     }
   }
   return {};

@@ -12,9 +12,9 @@ namespace {
 std::optional<Fault> checkOwnerKindUnknown(const RuleInput& input) {
   for (const OwnerReference& owner : input.addedOwners) {
     if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::notServed) {
-      return Fault{fmt::format(
-          "{} {} is not served, so Kubernetes will never collect this object. Correct the owner's apiVersion or kind",
-          printable(owner.apiVersion), printable(owner.kind))};
+      return Fault{fmt::format("{} {} is not served, so Kubernetes will never collect this object",
+                               printable(owner.apiVersion), printable(owner.kind)),
+                   "Correct the owner's apiVersion or kind"};
     }
   }
   return {};

@@ -43,8 +43,8 @@ std::optional<Fault> checkOwnerMissing(const RuleInput& input) {
   }
   const bool collected = std::ranges::all_of(all, dead);
   const char* const otherwise = mayBeCollected ? "drop the reference, or delete this object" : "drop the reference";
-  return Fault{fmt::format("{}, so Kubernetes would {}. Name an existing owner with its UID, or remove the reference",
-                           what, collected ? "delete this object" : otherwise),
+  return Fault{fmt::format("{}, so Kubernetes would {}", what, collected ? "delete this object" : otherwise),
+               "Name an existing owner with its UID, or remove the reference",
                collected ? Severity::full : Severity::mild, atWorst};
 }
 

@@ -11,10 +11,9 @@ namespace {
 std::optional<Fault> checkOwnerScope(const RuleInput& input) {
   for (const OwnerReference& owner : input.addedOwners) {
     if (input.evidence.kindProblem(owner, input.write.ns) == OwnerState::outOfScope) {
-      return Fault{
-          fmt::format("owner {} is namespaced and this object is not, so Kubernetes will never collect it. "
-                      "Use a cluster-scoped owner, or a finalizer",
-                      owner.describe())};
+      return Fault{fmt::format("owner {} is namespaced and this object is not, so Kubernetes will never collect it",
+                               owner.describe()),
+                   "Use a cluster-scoped owner, or a finalizer"};
     }
   }
   return {};

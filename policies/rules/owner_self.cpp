@@ -13,10 +13,9 @@ std::optional<Fault> checkOwnerSelf(const RuleInput& input) {
   if (write.uid().empty() || !holds(write.owners, write.uid()) || holds(write.oldOwners, write.uid())) {
     return {};
   }
-  return Fault{
-      fmt::format("this {} owns itself, so Kubernetes would never collect it and foreground deletion can hang. Remove "
-                  "the reference",
-                  write.kind.kind)};
+  return Fault{fmt::format("this {} owns itself, so Kubernetes would never collect it and foreground deletion can hang",
+                           write.kind.kind),
+               "Remove the reference"};
 }
 
 }  // namespace

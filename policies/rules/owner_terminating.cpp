@@ -34,10 +34,9 @@ std::optional<Fault> checkOwnerTerminating(const RuleInput& input) {
     return {};
   }
   return Fault{
-      fmt::format("owner {} is being deleted, so Kubernetes would delete this object{}. Skip an owner that has "
-                  "a deletionTimestamp",
-                  going->object->self.describe(),
-                  write.operation == Operation::update ? " with it" : " at once, and the owner may never go")};
+      fmt::format("owner {} is being deleted, so Kubernetes would delete this object{}", going->object->self.describe(),
+                  write.operation == Operation::update ? " with it" : " at once, and the owner may never go"),
+      "Skip an owner that has a deletionTimestamp"};
 }
 
 }  // namespace

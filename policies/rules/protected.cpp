@@ -49,7 +49,7 @@ TakenList contents(DeletionSearch& search) {
   }
   // The backstop is not asked about a CRD's instances, so no label may be missed.
   for (const Taken* const definition : search.definitions()) {
-    queries.push_back(labelled(kindDefinedBy(definition->content().root()), "", Freshness::fresh));
+    queries.push_back(labelled(kindDefinedBy(definition->content), "", Freshness::fresh));
   }
   return search.among(std::move(queries));
 }
@@ -57,8 +57,8 @@ TakenList contents(DeletionSearch& search) {
 std::optional<Fault> checkProtected(const RuleInput& input) {
   DeletionSearch& search = *input.search;
   const auto lossAmong = [&](const TakenList& taken) {
-    return findLoss(taken, search, [&](const Taken& one, Value content) {
-      return !input.isExempt(one.object) && isProtectedByLabel(one.object, content, input.evidence);
+    return findLoss(taken, search, [&](const Taken& one) {
+      return !input.isExempt(one.object) && isProtectedByLabel(one.object, one.content, input.evidence);
     });
   };
   auto loss = search.isDelete() ? lossAmong({&search.target()}) : std::nullopt;
@@ -69,7 +69,7 @@ std::optional<Fault> checkProtected(const RuleInput& input) {
     loss = lossAmong(takenOfTheUsualKinds(search, input.evidence));
     loss = loss || search.isNamespaced() ? loss : lossAmong(contents(search));
   }
-  return loss ? std::optional(Fault{loss->problem + ". " + loss->advice}) : std::nullopt;
+  return loss ? std::optional(Fault{loss->problem, loss->fix}) : std::nullopt;
 }
 
 std::optional<Mending> putLabelBack(const Write& write, Evidence&) {

@@ -17,28 +17,29 @@ std::optional<Fault> checkProtectionEnded(const RuleInput& input) {
   if (write.isTerminating()) {
     const bool comesLate =
         hasOwnProtection(storedObjectOf(write, write.object), write.object) && !asksForProtection(write.oldObject);
-    return comesLate ? std::optional(
-                           Fault{fmt::format("the label comes too late: this {} is being deleted, and Kubernetes "
-                                             "cannot take that back. Save its data now, or set the volume to Retain",
-                                             write.kind.kind),
-                                 Severity::undeniable})
-                     : std::nullopt;
+    return comesLate
+               ? std::optional(Fault{
+                     fmt::format(
+                         "the label comes too late: this {} is being deleted, and Kubernetes cannot take that back",
+                         write.kind.kind),
+                     "Save its data now, or set the volume to Retain", Severity::undeniable})
+               : std::nullopt;
   }
   if (write.kind == kNamespaceKind && protectsItsClaims(write.oldObject) && !protectsItsClaims(write.object) && was) {
     return Fault{
-        fmt::format("the claims in this Namespace are no longer protected by its label, and Kubernetes deletes at once "
-                    "any that it has been waiting for. To undo that, set {}=volumes",
-                    kProtectLabel)};
+        "the claims in this Namespace are no longer protected by its label, and Kubernetes deletes at once any that it "
+        "has been waiting for",
+        fmt::format("To undo that, set {}=volumes", kProtectLabel)};
   }
   if (!was || is) {
     return {};
   }
   const bool isAwaited =
       isAwaitingDeletion(storedObjectOf(write, write.object), write.object, input.ties, input.evidence);
-  return Fault{fmt::format("this {} is no longer protected{}. To undo that, set {}=true", write.kind.kind,
+  return Fault{fmt::format("this {} is no longer protected{}", write.kind.kind,
                            isAwaited ? ". Kubernetes has been waiting to delete it, and will within seconds"
-                                     : ", so Kubernetes would delete it when asked",
-                           kProtectLabel)};
+                                     : ", so Kubernetes would delete it when asked"),
+               fmt::format("To undo that, set {}=true", kProtectLabel)};
 }
 
 }  // namespace

@@ -18,10 +18,11 @@ std::optional<Fault> checkClaimsLeftOut(const RuleInput& input) {
   if (count == 0) {
     return Fault{};
   }
-  return Fault{fmt::format(
-      "`true` protects the Namespace alone and leaves out {} in it, which Kubernetes would delete when asked. To "
-      "protect its claims too, set {}=volumes",
-      counted(count, "claim"), kProtectLabel)};
+  return Fault{
+      fmt::format(
+          "`true` protects the Namespace alone and leaves out {} in it, which Kubernetes would delete when asked",
+          counted(count, "claim")),
+      fmt::format("To protect its claims too, set {}=volumes", kProtectLabel)};
 }
 
 std::optional<Fault> checkProtectionIneffective(const RuleInput& input) {
@@ -39,13 +40,15 @@ std::optional<Fault> checkProtectionIneffective(const RuleInput& input) {
     return {};
   }
   const OwnerReference* const controller = controllerOf(object.owners);
-  const std::string why =
-      isBeyondAdmission(write.kind) ? "Kubernetes sends no such object to admission. Restrict `delete` on it with RBAC"
-      : controller != nullptr       ? controller->describe() +
-                                          " controls it, and must be free to replace it. Label that, or the claims and "
-                                          "Secrets that matter"
-                                    : "Kubernetes copies it from the Service. Label the Service";
-  return Fault{fmt::format("the label {} protects nothing on this {}: {}", kProtectLabel, write.kind.kind, why)};
+  const auto inVain = [&](const std::string& why, const char* fix) {
+    return Fault{fmt::format("the label {} protects nothing on this {}: {}", kProtectLabel, write.kind.kind, why), fix};
+  };
+  if (isBeyondAdmission(write.kind)) {
+    return inVain("Kubernetes sends no such object to admission", "Restrict `delete` on it with RBAC");
+  }
+  return controller == nullptr ? inVain("Kubernetes copies it from the Service", "Label the Service")
+                               : inVain(controller->describe() + " controls it, and must be free to replace it",
+                                        "Label that, or the claims and Secrets that matter");
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ struct Rule {
   Trigger trigger;
   std::optional<Fault> (*check)(const RuleInput&);
   Denial denial = Denial::forbidden;
-  bool relents = false;  // See Finding.
+  bool relents = false;  // A re-read may not cure it, so a server must not refuse it for long.
   bool isNotice = false;
   bool foretells = false;    // It tells what follows from the write, which is nothing where another rule refuses that.
   bool reservesName = true;  // Not where policies could have that name before the rule did.

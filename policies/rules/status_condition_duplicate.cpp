@@ -40,9 +40,9 @@ std::optional<Fault> checkStatusConditionDuplicate(const RuleInput& input) {
     for (const ConditionsByType::Entry& entry : list.after) {
       if (grows(entry) && after[entry.type] > before[entry.type]) {
         return Fault{
-            fmt::format("{} holds the type {} {} times; Kubernetes stores them all, and readers see only the first. "
-                        "Update it in place",
-                        list.path, inQuotes(entry.type), entry.count)};
+            fmt::format("{} holds the type {} {} times; Kubernetes stores them all, and readers see only the first",
+                        list.path, inQuotes(entry.type), entry.count),
+            "Update it in place"};
       }
     }
   }

@@ -49,10 +49,10 @@ std::optional<Fault> checkStatusConditionErased(const RuleInput& input) {
     // A manager that has a share in the list has seen all that is in it.
     const bool isAnothers = std::ranges::none_of(field.owners, [&](std::size_t one) { return isWriter(earlier[one]); });
     if (const auto types = typesDroppedFrom(field); isAnothers && applied.contains(field.path) && !types.empty()) {
-      fault = Fault{fmt::format(
-          "this forced apply drops {} from {}, which {} wrote last; Kubernetes replaces the whole list. Apply with the "
-          "resourceVersion that was read, or make the list a map by `type` in the CRD",
-          firstFew(types), field.path, inQuotes(earlier[field.owners.front()]["manager"].text()))};
+      fault = Fault{
+          fmt::format("this forced apply drops {} from {}, which {} wrote last; Kubernetes replaces the whole list",
+                      firstFew(types), field.path, inQuotes(earlier[field.owners.front()]["manager"].text())),
+          "Apply with the resourceVersion that was read, or make the list a map by `type` in the CRD"};
     }
   });
   return fault;

@@ -23,11 +23,10 @@ std::optional<Fault> checkStatusConditionRewound(const RuleInput& input) {
   }
   for (const ConditionChange& change : input.conditions.changes()) {
     if (change.rewindsTime() && (change.isEmbedded || (!isRestored(change.before) && !isRestored(change.after)))) {
-      return Fault{fmt::format("{} goes back in time from {} to {}; Kubernetes would store this old copy. "
-                               "Read the object again and recompute",
+      return Fault{fmt::format("{} goes back in time from {} to {}; Kubernetes would store this old copy",
                                change.path(), printable(change.before["lastTransitionTime"].text()),
                                printable(change.after["lastTransitionTime"].text())),
-                   change.isEmbedded ? Severity::mild : Severity::full};
+                   "Read the object again and recompute", change.isEmbedded ? Severity::mild : Severity::full};
     }
   }
   return {};

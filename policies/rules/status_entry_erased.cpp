@@ -41,10 +41,9 @@ std::optional<Fault> checkList(Entries before, Entries after, const std::string&
   }
   for (const auto& [controller, entries] : before) {
     if (controller != writer->first && after[controller].size() < entries.size()) {
-      return Fault{
-          fmt::format("{} writes its entry in {} and erases that of {}. Kubernetes stores the list as sent. "
-                      "Keep the entries of every other controllerName",
-                      inQuotes(writer->first), path, inQuotes(controller))};
+      return Fault{fmt::format("{} writes its entry in {} and erases that of {}. Kubernetes stores the list as sent",
+                               inQuotes(writer->first), path, inQuotes(controller)),
+                   "Keep the entries of every other controllerName"};
     }
   }
   return {};

@@ -71,10 +71,9 @@ std::optional<Fault> checkStatusFieldErased(const RuleInput& input) {
     return {};
   }
   const auto& [manager, loss] = *erased.begin();
-  return Fault{
-      fmt::format("this write drops {}, which {} wrote; Kubernetes stores it without a word. "
-                  "Patch or apply only your own fields",
-                  firstOf(loss.first, loss.count), inQuotes(manager))};
+  return Fault{fmt::format("this write drops {}, which {} wrote; Kubernetes stores it without a word",
+                           firstOf(loss.first, loss.count), inQuotes(manager)),
+               "Patch or apply only your own fields"};
 }
 
 }  // namespace

@@ -25,10 +25,11 @@ std::optional<Fault> checkStatusGenerationRewound(const RuleInput& input) {
     }
     const bool losesCurrentStatus = stored == generation && *sent > 0 && !holder.isEmbedded;
     if (!fault || losesCurrentStatus) {
-      fault = Fault{fmt::format("{}.observedGeneration goes back from {} to {}; Kubernetes would store this over the "
-                                "newer status. Read the object again and recompute",
-                                holder.type.empty() ? "status" : holder.path(), *stored, *sent),
-                    losesCurrentStatus ? Severity::full : Severity::mild};
+      fault =
+          Fault{fmt::format(
+                    "{}.observedGeneration goes back from {} to {}; Kubernetes would store this over the newer status",
+                    holder.type.empty() ? "status" : holder.path(), *stored, *sent),
+                "Read the object again and recompute", losesCurrentStatus ? Severity::full : Severity::mild};
     }
     if (losesCurrentStatus) {
       break;

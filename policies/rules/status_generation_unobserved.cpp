@@ -54,10 +54,9 @@ std::optional<Fault> checkStatusGenerationUnobserved(const RuleInput& input) {
   if (!written || input.write.survey->time - *written < kGraceSeconds) {
     return {};
   }
-  return Fault{
-      fmt::format("observedGeneration is still {}, over ten minutes after the spec became generation {}. "
-                  "Kubernetes leaves that to the controller: see whether it runs, and sets the field",
-                  *observed, *generation)};
+  return Fault{fmt::format("observedGeneration is still {}, over ten minutes after the spec became generation {}",
+                           *observed, *generation),
+               "Kubernetes leaves that to the controller: see whether it runs, and sets the field"};
 }
 
 }  // namespace

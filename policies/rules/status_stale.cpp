@@ -21,11 +21,13 @@ std::optional<Fault> checkStatusStale(const RuleInput& input) {
     }
   }
   const std::vector<std::string> paths = changedStatusFields(write);
-  return Fault{fmt::format(
-      "this status is from resourceVersion {}, but {} is stored, so Kubernetes refuses it. "
-      "Overtaken by {}; {}. Read the object again and recompute",
-      write.object["metadata"]["resourceVersion"].text(), write.oldObject["metadata"]["resourceVersion"].text(),
-      lastWriters(write).describe(), paths.empty() ? "no status field differs" : "differs in " + firstFew(paths, 5))};
+  return Fault{
+      fmt::format(
+          "this status is from resourceVersion {}, but {} is stored, so Kubernetes refuses it. Overtaken by {}; {}",
+          write.object["metadata"]["resourceVersion"].text(), write.oldObject["metadata"]["resourceVersion"].text(),
+          lastWriters(write).describe(),
+          paths.empty() ? "no status field differs" : "differs in " + firstFew(paths, 5)),
+      "Read the object again and recompute"};
 }
 
 }  // namespace

@@ -20,9 +20,9 @@ std::optional<Fault> checkStatusTimestampOnly(const RuleInput& input) {
     const Value after = change.after["lastTransitionTime"];
     if (before != after && parseTimestamp(before.text()) && parseTimestamp(after.text())) {
       return Fault{
-          fmt::format("only the lastTransitionTime of {} changes; Kubernetes stores it and wakes every watcher. "
-                      "Set the time only when the condition changes",
-                      change.path())};
+          fmt::format("only the lastTransitionTime of {} changes; Kubernetes stores it and wakes every watcher",
+                      change.path()),
+          "Set the time only when the condition changes"};
     }
   }
   return {};

@@ -9,9 +9,9 @@ namespace {
 
 std::optional<Fault> checkStatusUnversioned(const RuleInput& input) {
   return Fault{
-      fmt::format("this {} status has no resourceVersion, so Kubernetes cannot check it and may overwrite a newer one. "
-                  "Send the version that was read",
-                  input.write.kind.kind)};
+      fmt::format("this {} status has no resourceVersion, so Kubernetes cannot check it and may overwrite a newer one",
+                  input.write.kind.kind),
+      "Send the version that was read"};
 }
 
 }  // namespace

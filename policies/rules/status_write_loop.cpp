@@ -22,11 +22,11 @@ std::optional<Fault> checkStatusWriteLoop(const RuleInput& input) {
   }
   std::vector<std::string> writers;
   std::ranges::transform(loop->writers, std::back_inserter(writers), &Writer::describe);
-  return Fault{fmt::format("{} writes in a minute {} {}, by {}. Kubernetes stores each. {}", Burst::kSize,
+  return Fault{fmt::format("{} writes in a minute {} {}, by {}. Kubernetes stores each", Burst::kSize,
                            loop->goesBack ? "go back and forth in" : "change only times or the order in",
-                           firstFew(changedStatusFields(write)), join(writers, " and "),
-                           loop->goesBack ? "Let one writer decide these fields"
-                                          : "Sort lists, and set a time only when something else changes")};
+                           firstFew(changedStatusFields(write)), join(writers, " and ")),
+               loop->goesBack ? "Let one writer decide these fields"
+                              : "Sort lists, and set a time only when something else changes"};
 }
 
 }  // namespace

@@ -14,8 +14,8 @@ std::optional<Fault> checkTwoControllers(const RuleInput& input) {
   if (controllers.size() < 2) {
     return {};
   }
-  return Fault{fmt::format("more than one controller ({}), which Kubernetes refuses. Keep controller: true on one only",
-                           describe(controllers))};
+  return Fault{fmt::format("more than one controller ({}), which Kubernetes refuses", describe(controllers)),
+               "Keep controller: true on one only"};
 }
 
 }  // namespace

@@ -22,10 +22,9 @@ std::optional<Fault> checkVolumeUnused(const RuleInput& input) {
       origin = fmt::format(", and its {} {} is gone", tie.rule->owner.kind, inQuotes(tie.name));
     }
   }
-  return Fault{
-      fmt::format("no Pod mounts this claim ({}){}. It has no owner, so Kubernetes keeps it for ever. Delete it "
-                  "if its data is not needed",
-                  describeSize(sizeOf(write.object)), origin)};
+  return Fault{fmt::format("no Pod mounts this claim ({}){}. It has no owner, so Kubernetes keeps it for ever",
+                           describeSize(sizeOf(write.object)), origin),
+               "Delete it if its data is not needed"};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "server/offline/audit.h"
+#include "server/tools/audit/audit.h"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/policy_report.h"
-#include "server/offline/review_formats.h"
+#include "server/report/policy_report.h"
+#include "server/report/review_formats.h"
 
 namespace ownerguard {
 namespace {
@@ -103,15 +103,17 @@ int audit(const AuditFlags& flags, const SettingsFlags& settings) {
   const auto add = [&](const Manifest& manifest) { audit.add(manifest); };
   std::vector<Unchecked> unchecked;
   audit.survey.time = timeOf("-");
+  std::set<GroupKind> unlisted;
   if (cluster) {
-    cluster->sweep(cluster->resources(unchecked),
-                   {flags.cluster.ns, std::bind_front(&Audit::needsWholeObjects, &audit), Progress()}, add, unchecked);
+    unlisted = cluster->sweep(cluster->resources(unchecked),
+                              {flags.cluster.ns, std::bind_front(&Audit::needsWholeObjects, &audit), Progress()}, add,
+                              unchecked);
   }
   for (const std::string& dump : flags.dumps) {
     audit.survey.time = timeOf(dump);
     readDump(dump, add, &unchecked);
   }
-  audit.judgeOwners(unchecked);
+  audit.judgeOwners(unlisted);
   std::ranges::copy(audit.unchecked, std::back_inserter(unchecked));
 
   if (flags.output == "json") {

@@ -7,7 +7,7 @@
 #include "certs/directory.h"
 #include "server/cli/commands.h"
 #include "server/cli/flag_values.h"
-#include "server/offline/manifest.h"
+#include "server/input/manifest.h"
 #include "server/registration/secret_format.h"
 
 namespace ownerguard {

@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/review_formats.h"
+#include "server/report/review_formats.h"
+#include "server/tools/check/pruning.h"
 
 namespace ownerguard {
 namespace {

@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "base/time.h"
 #include "server/config/configuration.h"
-#include "server/offline/live_cluster.h"
-#include "server/offline/manifest_folder.h"
-#include "server/offline/policy_warnings.h"
+#include "server/input/live_cluster.h"
+#include "server/input/manifest_folder.h"
+#include "server/serve/policy_warnings.h"
 
 // What several commands do alike. `cluster` is null where a command reads none.
 namespace ownerguard {
@@ -74,9 +74,12 @@ inline void readDump(const std::string& path, const ManifestVisitor& visit,
   }
 }
 
+// An empty path asks for none.
 inline void writeReport(const std::string& flag, const std::string& path, std::string_view text) {
   try {
-    writeFile(path, text);
+    if (!path.empty()) {
+      writeFile(path, text);
+    }
   } catch (const std::system_error& error) {
     throw InputError(flag + ": " + error.what());
   }

@@ -6,13 +6,13 @@
 
 #include "base/text.h"
 #include "base/yaml.h"
+#include "policies/engine/protectors.h"
 #include "policies/packs/packs.h"
-#include "policies/protectors.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/report.h"
-#include "server/offline/test_case.h"
 #include "server/registration/backstop.h"
+#include "server/report/report.h"
+#include "server/tools/check/test_case.h"
 
 namespace ownerguard {
 namespace {
@@ -61,7 +61,7 @@ bool printExample(const std::string& name, const TestCase& test, const std::vect
   std::cout << "\nThe finding, and its fix:\n";
   for (const Finding& finding : result.verdict.findings) {
     if (finding.rule == name) {
-      std::cout << "    " << printable(finding.message, 2048) << '\n';
+      std::cout << "    " << printable(finding.message(), 2048) << '\n';
     }
   }
   if (result.verdict.repairedOwners) {
@@ -70,45 +70,34 @@ bool printExample(const std::string& name, const TestCase& test, const std::vect
   return true;
 }
 
-// Returns whether the policy has a `belongsTo` or a `keptOnPrune`.
-bool printBelongings(const std::string& name, const Rulebook& rulebook) {
+std::vector<const PolicyRule*> rulesOfPolicy(const std::string& name, const Rulebook& rulebook) {
+  std::vector<const PolicyRule*> rules;
+  if (const auto policy = std::ranges::find(rulebook.policies(), name, &Policy::name);
+      policy != rulebook.policies().end()) {
+    std::ranges::transform(policy->rules, std::back_inserter(rules), [](const PolicyRule& rule) { return &rule; });
+  }
+  return rules;
+}
+
+// Returns whether any rule has a description.
+bool printDescriptions(const std::vector<const PolicyRule*>& rules) {
   std::string lines;
-  for (const Policy& policy : rulebook.policies()) {
-    for (const PolicyRule& rule : policy.rules) {
-      if (const auto& belonging = rule.clause->belonging; belonging && policy.name == name) {
-        std::vector<std::string> kinds;
-        std::ranges::transform(rule.match.kinds, std::back_inserter(kinds),
-                               [](const Match::Kind& kind) { return kind.name.kind; });
-        const auto when = [](const char* verb, const Belonging::Tests& tests) {
-          return !tests ? ""
-                        : fmt::format(", and the operator {} when that goes{}", verb,
-                                      tests->empty() ? "" : " depending on " + tests->front().path().text());
-        };
-        const Field clause = rule.source["belongsTo"];
-        const std::string how = clause["label"].isSet()  ? "that its label " + clause["label"].text() + " names"
-                                : clause["name"].isSet() ? "named " + clause["name"].text()
-                                                         : "that names it";
-        lines += fmt::format("    A {} belongs to the {} {}{}{}.\n", join(kinds, " or "), belonging->owner.kind,
-                             printable(how, 400), when("deletes it", belonging->deletedWith),
-                             when("keeps it", belonging->keptWith));
-      } else if (policy.name == name && rule.clause->need.on == Need::Write::pruning) {
-        lines += fmt::format("    The rule at {} keeps it when it leaves the manifests.\n", rule.source.location());
-      }
-    }
+  for (const PolicyRule* const rule : rules) {
+    const std::string line = rule->clause->explain(*rule);
+    lines += line.empty() ? "" : "    " + line + '\n';
   }
   std::cout << (lines.empty() ? "" : "\nFor what it matches:\n") << lines;
   return !lines.empty();
 }
 
 // A policy that lowers rules has no finding to show. Returns false for any other.
-bool printLowering(const std::string& name, const Rulebook& rulebook) {
+bool printLowering(const std::vector<const PolicyRule*>& rules) {
   std::set<std::string> lines;
-  for (const Policy& policy : rulebook.policies()) {
-    for (const PolicyRule& rule : policy.rules) {
-      for (const Clause::ModeChange& change : rule.clause->modeChanges) {
-        if (policy.name == name && !change.isRaise) {
-          lines.insert(fmt::format("    {} to {}\n", change.rule, nameOf(change.mode)));
-        }
+  for (const PolicyRule* const rule : rules) {
+    for (const Rule* const lowered : builtInRules()) {
+      if (const Clause::ModeChange* const change = rule->clause->changeTo(*lowered);
+          change != nullptr && !change->isRaise) {
+        lines.insert(fmt::format("    {} to {}\n", lowered->name, nameOf(change->mode)));
       }
     }
   }
@@ -139,7 +128,8 @@ int explain(const ExplainFlags& flags, const SettingsFlags& settings) {
                                                            "exactly. It holds only while ownerguard answers.");
     }
   }
-  const bool hasBelongings = printBelongings(name, *rulebook);
+  const std::vector<const PolicyRule*> rules = rulesOfPolicy(name, *rulebook);
+  const bool isDescribed = printDescriptions(rules);
   std::vector<Source> sources = setup.configuration.files->texts();
   std::ranges::move(exampleSources(), std::back_inserter(sources));
   const std::vector<Policy> policies = setup.configuration.load().policies;
@@ -150,7 +140,7 @@ int explain(const ExplainFlags& flags, const SettingsFlags& settings) {
       }
     }
   }
-  if (printLowering(name, *rulebook) || hasBelongings) {
+  if (printLowering(rules) || isDescribed) {
     return 0;
   }
   std::cout << "\nThere is no example: put a Test with a failing case beside the policy.\n";

@@ -1,4 +1,4 @@
-#include "server/offline/exposure.h"
+#include "server/tools/impact/exposure.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/inventory.h"
-#include "server/offline/object_name.h"
+#include "server/input/inventory.h"
+#include "server/input/object_name.h"
 
 namespace ownerguard {
 

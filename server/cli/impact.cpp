@@ -1,12 +1,12 @@
-#include "server/offline/impact.h"
+#include "server/tools/impact/impact.h"
 
 #include <algorithm>
 #include <map>
 
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/live_cluster.h"
-#include "server/offline/object_name.h"
+#include "server/input/live_cluster.h"
+#include "server/input/object_name.h"
 
 namespace ownerguard {
 namespace {

@@ -1,10 +1,11 @@
-#include "server/offline/learn.h"
+#include "server/tools/learn/learn.h"
 
 #include <iostream>
 
-#include "policies/policy_source.h"
+#include "policies/load/policy_source.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
+#include "server/tools/check/test_case.h"
 
 namespace ownerguard {
 
@@ -32,7 +33,9 @@ int learn(const LearnFlags& flags) {
         << "ownerguard: nothing was learned. A rule needs three labelled objects of an operator that has no pack, "
            "and no counter-example\n";
   } else {
-    printLessons(std::cout, lessons, packs);
+    printLessons(std::cout, lessons, packs, [](const Source& test, const std::vector<Policy>& policies) {
+      return run(loadTestCases(test).front(), {}, policies).verdict.findings;
+    });
   }
   return exitCodeAfter(cluster.get(), 0);
 }

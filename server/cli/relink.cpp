@@ -1,4 +1,4 @@
-#include "server/offline/relink.h"
+#include "server/tools/audit/relink.h"
 
 #include <fmt/format.h>
 
@@ -87,7 +87,7 @@ int relink(const RelinkFlags& flags, const SettingsFlags& settings) {
     Relinker::Plan plan = relinker.plan(*object);
     if (auto* const fix = std::get_if<Fix>(&plan)) {
       if (flags.yes) {
-        fix->setOutcome(cluster->setOwners(fix->subject, fix->object.root(), fix->after).failure);
+        fix->failure = cluster->setOwners(fix->subject, fix->object.root(), fix->after).failure;
       }
       ++(fix->hasFailed() ? failed : fixed);
       // At once, so that a run that is interrupted leaves a record.

@@ -6,9 +6,9 @@
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
 #include "server/registration/self_registration.h"
-#include "server/run/envtest.h"
-#include "server/run/guard.h"
-#include "server/run/run_report.h"
+#include "server/tools/run/envtest.h"
+#include "server/tools/run/guard.h"
+#include "server/tools/run/run_report.h"
 
 namespace ownerguard {
 namespace {
@@ -45,12 +45,8 @@ RunPlan planRun(const RunFlags& flags, const SettingsFlags& settings) {
 }
 
 void writeReports(const RunFlags& flags, std::string_view json, std::string_view junit) {
-  if (!flags.report.empty()) {
-    writeReport("--report", flags.report, json);
-  }
-  if (!flags.junit.empty()) {
-    writeReport("--junit", flags.junit, junit);
-  }
+  writeReport("--report", flags.report, json);
+  writeReport("--junit", flags.junit, junit);
 }
 
 int conclude(const RunFlags& flags, Stage stage, const RunResult& result) {
@@ -80,7 +76,7 @@ int conclude(const RunFlags& flags, Stage stage, const RunResult& result) {
   if (commandCode != 0) {
     return commandCode;
   }
-  return journal.faults() > 0 ? 1 : doubt.empty() ? 0 : 2;
+  return journal.record.faults() > 0 ? 1 : doubt.empty() ? 0 : 2;
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <iostream>
+#include <sstream>
 
+#include "base/mutex.h"
 #include "base/text.h"
 #include "server/cli/common.h"
 #include "server/cli/flag_values.h"
 #include "server/registration/self_registration.h"
-#include "server/serve/finding_record.h"
+#include "server/report/finding_record.h"
 #include "server/serve/server.h"
 
 namespace ownerguard {
@@ -79,20 +81,41 @@ ServePlan planServing(const ServeFlags& flags) {
   return plan;
 }
 
+void writeFindings(const FindingRecord& record, const std::string& path) {
+  std::vector<Reported> findings;
+  for (const FindingRecord::Entry& entry : record.entries()) {
+    findings.push_back({entry.finding, entry.subject});
+  }
+  std::ostringstream text;
+  JsonReport report(text);
+  report.findings(findings);
+  report.finish({record.unchecked.begin(), record.unchecked.end()});
+  writeReport("--report", path, text.str());
+}
+
 }  // namespace
 
 int serve(const ServeFlags& flags, SettingsFlags settings) {
-  const auto record = flags.report.empty() ? nullptr : std::make_unique<FindingRecord>(flags.report);
+  // A bad path shows now, and an old report is never taken for this one.
+  writeReport("--report", flags.report, "");
   const Configuration configuration = readConfiguration(settings);
   ServePlan plan = connectOrBlameFiles(settings, configuration, [&] { return planServing(flags); });
   settings.ownNamespace = plan.ownNamespace;
-  if (record) {
-    plan.observer = [&](Phase, const Write& write, const Verdict& verdict) { record->add(write, verdict); };
+  Mutex mutex;
+  FindingRecord record([](const Finding& finding) { return !finding.isNotice; });
+  if (!flags.report.empty()) {
+    plan.observer = [&](Phase, const Write& write, const Verdict& verdict) {
+      const Lock lock(mutex);
+      std::ranges::for_each(verdict.findings, [&](const Finding& one) { record.add({one, Subject::of(write), {}}); });
+      record.add(verdict.lookups);
+      return std::nullopt;
+    };
   }
   // NOLINTNEXTLINE(performance-avoid-endl): a script waits for it.
   plan.onInForce = [] { std::cout << "ownerguard is in force" << std::endl; };
   runServer(std::move(plan), settings, configuration);
-  return record && record->write() ? 1 : 0;
+  writeFindings(record, flags.report);
+  return record.faults() > 0 ? 1 : 0;
 }
 
 }  // namespace ownerguard

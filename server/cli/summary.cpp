@@ -1,6 +1,6 @@
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/log_summary.h"
+#include "server/tools/summary/log_summary.h"
 
 namespace ownerguard {
 

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/common.h"
-#include "server/offline/junit.h"
-#include "server/offline/report.h"
-#include "server/offline/test_case.h"
+#include "server/report/junit.h"
+#include "server/report/report.h"
+#include "server/tools/check/test_case.h"
 
 namespace ownerguard {
 
@@ -42,9 +42,7 @@ int runTests(const TestFlags& flags, SettingsFlags settings) {
     }
   }
   std::cout << fmt::format("{} passed, {} failed\n", outcomes.size() - failed, failed);
-  if (!flags.junit.empty()) {
-    writeReport("--junit", flags.junit, junitOf(outcomes));
-  }
+  writeReport("--junit", flags.junit, junitOf(outcomes));
   return failed == 0 ? 0 : 1;
 }
 

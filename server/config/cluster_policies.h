@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policies/policy_objects.h"
+#include "policies/load/policy_objects.h"
 #include "server/kube/api.h"
 
 namespace ownerguard {

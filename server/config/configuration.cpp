@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "policies/settings.h"
+#include "policies/load/settings.h"
 
 namespace ownerguard {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "policies/policy_objects.h"
-#include "policies/rulebook.h"
+#include "policies/engine/rulebook.h"
+#include "policies/load/policy_objects.h"
 
 namespace ownerguard {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "policies/policy_objects.h"
-#include "policies/rulebook.h"
+#include "policies/engine/rulebook.h"
+#include "policies/load/policy_objects.h"
 
 namespace ownerguard {
 

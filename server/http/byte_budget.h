@@ -2,8 +2,8 @@
 
 #include <condition_variable>
 #include <cstddef>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "base/time.h"
 
 namespace ownerguard {
@@ -19,7 +19,7 @@ class ByteBudget {
     Share& operator=(const Share&) = delete;
 
     ~Share() {
-      const std::lock_guard lock(budget_.mutex_);
+      const Lock lock(budget_.mutex_);
       budget_.free_ += bytes_;
       budget_.freed_.notify_all();
     }
@@ -29,8 +29,9 @@ class ByteBudget {
       if (bytes <= bytes_) {
         return true;
       }
-      std::unique_lock lock(budget_.mutex_);
-      if (!budget_.freed_.wait_until(lock, deadline, [&] { return budget_.free_ >= bytes - bytes_; })) {
+      Lock lock(budget_.mutex_);
+      if (!budget_.freed_.wait_until(lock, deadline,
+                                     [&]() REQUIRES(budget_.mutex_) { return budget_.free_ >= bytes - bytes_; })) {
         return false;
       }
       budget_.free_ -= bytes - bytes_;
@@ -46,9 +47,9 @@ class ByteBudget {
   explicit ByteBudget(std::size_t bytes) : free_(bytes) {}
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable freed_;
-  std::size_t free_;
+  std::size_t free_ GUARDED_BY(mutex_);
 };
 
 }  // namespace ownerguard

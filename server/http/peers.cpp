@@ -18,7 +18,7 @@ constexpr std::size_t kMaxLeaving = 64;
 
 Peers::Peers(std::size_t capacity, std::function<void(Peer&)> serve)
     : capacity_(capacity), serve_(std::move(serve)), watchdog_([this] {
-        std::unique_lock lock(mutex_);
+        Lock lock(mutex_);
         while (!stopping_ || !peers_.empty()) {
           enforceDeadlines(Clock::now());
           changed_.wait_for(lock, stopping_ ? 10ms : 250ms);
@@ -26,13 +26,13 @@ Peers::Peers(std::size_t capacity, std::function<void(Peer&)> serve)
       }) {}
 
 Peers::~Peers() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   stopping_ = true;
   changed_.notify_all();
 }
 
 bool Peers::add(int socket) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (!makeRoom()) {
     ::close(socket);
     return false;
@@ -43,7 +43,7 @@ bool Peers::add(int socket) {
       serve_(*peer);
       // A thread cannot join itself, so each joins the one that ended before it.
       std::jthread previous;
-      const std::lock_guard ending(mutex_);
+      const Lock ending(mutex_);
       previous = std::exchange(lastEnded_, std::move(peer->thread_));
       dismissed_ -= peer->dismissed_ ? 1 : 0;
       ::close(peer->socket_);

@@ -4,9 +4,9 @@
 #include <condition_variable>
 #include <functional>
 #include <list>
-#include <mutex>
 #include <thread>
 
+#include "base/mutex.h"
 #include "base/time.h"
 
 namespace ownerguard {
@@ -60,18 +60,18 @@ class Peers {
   bool add(int socket);
 
  private:
-  bool makeRoom();
-  void dismiss(Peer& peer);
-  void enforceDeadlines(Instant now);
+  bool makeRoom() REQUIRES(mutex_);
+  void dismiss(Peer& peer) REQUIRES(mutex_);
+  void enforceDeadlines(Instant now) REQUIRES(mutex_);
 
   const std::size_t capacity_;
   const std::function<void(Peer&)> serve_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable changed_;
-  std::list<Peer> peers_;
-  std::size_t dismissed_ = 0;
-  std::jthread lastEnded_;
-  bool stopping_ = false;
+  std::list<Peer> peers_ GUARDED_BY(mutex_);
+  std::size_t dismissed_ GUARDED_BY(mutex_) = 0;
+  std::jthread lastEnded_ GUARDED_BY(mutex_);
+  bool stopping_ GUARDED_BY(mutex_) = false;
   std::jthread watchdog_;
 };
 

@@ -1,78 +1,67 @@
 #include "server/http/port.h"
 
-#include <netdb.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/ip/v6_only.hpp>
+#include <fcntl.h>
 
-#include <memory>
-#include <system_error>
 #include <thread>
 
 #include "base/input_error.h"
 
 namespace ownerguard {
-namespace {
 
-void setOption(int socket, int level, int name, int value) { ::setsockopt(socket, level, name, &value, sizeof value); }
+using boost::asio::ip::tcp;
 
-int portOf(int socket) {
-  // The port is in the same place for both families.
-  sockaddr_in6 address{};
-  socklen_t size = sizeof address;
-  ::getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size);
-  return ntohs(address.sin6_port);
-}
-
-}  // namespace
-
-Port::Port(Address address) : address_(std::move(address)) {
-  int error = bind(address_.host.empty() ? "::" : address_.host);
-  if (address_.host.empty() && error != 0 && error != EADDRINUSE) {
-    error = bind("0.0.0.0");
-  }
-  if (error != 0) {
-    throw InputError("cannot listen on " + address_.text() + ": " + std::generic_category().message(error));
-  }
-  address_.port = portOf(socket_);
-}
-
-Port::~Port() { ::close(socket_); }
-
-int Port::bind(const std::string& host) {
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* first = nullptr;
-  int error = EADDRNOTAVAIL;
-  if (::getaddrinfo(host.c_str(), std::to_string(address_.port).c_str(), &hints, &first) != 0) {
+struct Port::Acceptor {
+  boost::system::error_code listen(const std::string& host, int port) {
+    boost::system::error_code error;
+    for (const auto& entry :
+         tcp::resolver(context).resolve(host, std::to_string(port), tcp::resolver::numeric_service, error)) {
+      try {
+        socket = tcp::acceptor(context, entry.endpoint().protocol());
+        ::fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+        socket.set_option(tcp::acceptor::reuse_address(true));
+        // Connections inherit it. Otherwise an answer can wait 40 ms for an acknowledgement.
+        socket.set_option(tcp::no_delay(true));
+        if (entry.endpoint().address().is_v6()) {
+          socket.set_option(boost::asio::ip::v6_only(false));
+        }
+        socket.bind(entry);
+        socket.listen();
+        return {};
+      } catch (const boost::system::system_error& failure) {
+        error = failure.code();
+      }
+      if (error == boost::asio::error::address_in_use) {
+        break;
+      }
+    }
     return error;
   }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned(first, ::freeaddrinfo);
-  for (const addrinfo* entry = first; entry != nullptr && error != EADDRINUSE; entry = entry->ai_next) {
-    const int socket = ::socket(entry->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (socket < 0) {
-      error = errno;
-      continue;
-    }
-    setOption(socket, SOL_SOCKET, SO_REUSEADDR, 1);
-    setOption(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-    // Connections inherit it. Otherwise an answer can wait 40 ms for an acknowledgement.
-    setOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-    if (::bind(socket, entry->ai_addr, entry->ai_addrlen) == 0 && ::listen(socket, SOMAXCONN) == 0) {
-      socket_ = socket;
-      return 0;
-    }
-    error = errno;
-    ::close(socket);
+
+  boost::asio::io_context context;
+  tcp::acceptor socket{context};
+};
+
+Port::Port(Address address) : address_(std::move(address)), acceptor_(std::make_unique<Acceptor>()) {
+  auto error = acceptor_->listen(address_.host.empty() ? "::" : address_.host, address_.port);
+  if (address_.host.empty() && error && error != boost::asio::error::address_in_use) {
+    error = acceptor_->listen("0.0.0.0", address_.port);
   }
-  return error;
+  if (error) {
+    throw InputError("cannot listen on " + address_.text() + ": " + error.message());
+  }
+  address_.port = acceptor_->socket.local_endpoint().port();
 }
+
+Port::~Port() = default;
 
 std::optional<int> Port::accept() {
   while (!isShut_) {
-    if (const int socket = ::accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC); socket >= 0) {
-      return socket;
+    boost::system::error_code error;
+    if (tcp::socket socket = acceptor_->socket.accept(error); !error) {
+      return socket.release();
     }
     // Every error here passes, such as running out of descriptors.
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
@@ -82,7 +71,7 @@ std::optional<int> Port::accept() {
 
 void Port::shut() {
   isShut_ = true;
-  ::shutdown(socket_, SHUT_RDWR);
+  ::shutdown(acceptor_->socket.native_handle(), SHUT_RDWR);
 }
 
 }  // namespace ownerguard

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/address.h"
 #include "base/time.h"
+#include "server/kube/url.h"
 
 namespace ownerguard {
 

@@ -57,7 +57,7 @@ std::vector<ApiResponse> Client::send(const std::vector<ApiRequest>& requests, I
 }
 
 std::unique_ptr<Connection> Client::takeConnection() {
-  std::unique_lock lock(idleMutex_);
+  Lock lock(idleMutex_);
   if (idle_.empty()) {
     lock.unlock();
     return std::make_unique<Connection>(access_);
@@ -75,7 +75,7 @@ ApiResponse Client::perform(const ApiRequest& request, Instant deadline) {
   if (const auto others = response.status == 401 ? credentials_.inPlaceOf(sent, deadline) : nullptr) {
     response = connection->exchange(request, others, deadline);
   }
-  const std::lock_guard lock(idleMutex_);
+  const Lock lock(idleMutex_);
   idle_.push_back(std::move(connection));
   return response;
 }

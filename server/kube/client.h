@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.h"
 #include "server/kube/connection.h"
 #include "server/kube/credential_cache.h"
 #include "server/kube/request_queue.h"
@@ -31,8 +31,9 @@ class Client : public Api {
   std::atomic<bool> hasMetOutage_ = false;
   std::atomic<bool> isWaitingInVain_ = false;  // Retries have not helped, and nothing has succeeded since.
 
-  std::mutex idleMutex_;
-  std::vector<std::unique_ptr<Connection>> idle_;  // A stack, so that light traffic keeps one connection warm.
+  Mutex idleMutex_;
+  std::vector<std::unique_ptr<Connection>> idle_
+      GUARDED_BY(idleMutex_);  // A stack, so that light traffic keeps one connection warm.
 
   RequestQueue queue_;
 };

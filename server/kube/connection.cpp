@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <mutex>
 
 #include "base/environment.h"
@@ -36,13 +35,7 @@ void setPem(CURL* handle, CURLoption option, std::string pem) {
 
 // A bundled curl would look where it was built, which anyone may be able to create.
 void trustSystemRoots(CURL* handle, CURLoption fileOption, CURLoption directoryOption) {
-  std::string file = environment("SSL_CERT_FILE");
-  for (const char* const usual :
-       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (std::error_code ignored; file.empty() && std::filesystem::exists(usual, ignored)) {
-      file = usual;
-    }
-  }
+  const std::string file = environment("SSL_CERT_FILE");
   const std::string directory = environment("SSL_CERT_DIR");
   curl_easy_setopt(handle, fileOption, file.empty() ? nullptr : file.c_str());
   curl_easy_setopt(handle, directoryOption, directory.empty() ? "/etc/ssl/certs" : directory.c_str());

@@ -17,7 +17,7 @@ Credentials renewedOr(Credentials old, const ClusterAccess& access, const std::s
 }  // namespace
 
 CredentialCache::Held CredentialCache::current() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (Clock::now() > current_->expires) {
     startRenewal();
   }
@@ -25,13 +25,13 @@ CredentialCache::Held CredentialCache::current() {
 }
 
 CredentialCache::Held CredentialCache::inPlaceOf(const Held& refused, Instant deadline) {
-  const auto areOthers = [&] {
+  const auto areOthers = [&]() REQUIRES(mutex_) {
     return current_->token != refused->token || current_->clientCertificate != refused->clientCertificate;
   };
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   if (!areOthers()) {
     startRenewal();
-    renewed_.wait_until(lock, deadline, [this] { return !isRenewing_; });
+    renewed_.wait_until(lock, deadline, [this]() REQUIRES(mutex_) { return !isRenewing_; });
   }
   return areOthers() ? current_ : nullptr;
 }
@@ -42,7 +42,7 @@ void CredentialCache::startRenewal() {
   }
   renewal_ = std::jthread([this, old = current_](const std::stop_token& stop) {
     Held renewed = std::make_shared<const Credentials>(renewedOr(*old, access_, stop));
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     current_ = std::move(renewed);
     isRenewing_ = false;
     renewed_.notify_all();

@@ -2,9 +2,9 @@
 
 #include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <thread>
 
+#include "base/mutex.h"
 #include "server/kube/access.h"
 
 namespace ownerguard {
@@ -25,14 +25,14 @@ class CredentialCache {
   Held inPlaceOf(const Held& refused, Instant deadline);
 
  private:
-  void startRenewal();  // Needs the lock.
+  void startRenewal() REQUIRES(mutex_);
 
   const ClusterAccess& access_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable renewed_;
-  Held current_;
-  bool isRenewing_ = false;
-  std::jthread renewal_;
+  Held current_ GUARDED_BY(mutex_);
+  bool isRenewing_ GUARDED_BY(mutex_) = false;
+  std::jthread renewal_ GUARDED_BY(mutex_);
 };
 
 }  // namespace ownerguard

@@ -161,7 +161,7 @@ std::string Discovery::whyListsMayHide(const ApiResource& resource, const Window
 }
 
 void Discovery::forget(const ApiResource& resource) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (const std::string& path : {kAllGroups, rootOf(resource.apiVersion)}) {
     if (const auto* const slot = slots_.find(path)) {
       (*slot)->requestedAt = Instant::min();
@@ -215,7 +215,7 @@ Discovery::Fetched Discovery::fetch(const std::string& path, const Window& windo
 }
 
 Discovery::Fetched Discovery::fetch(const std::string& path, const Window& window, Instant oldest, bool mayStandIn) {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   std::shared_ptr<Slot>& entry = slots_[path];
   entry = entry ? entry : std::make_shared<Slot>();
   const std::shared_ptr<Slot> slot = entry;

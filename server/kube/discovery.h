@@ -3,12 +3,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "base/lru_table.h"
+#include "base/mutex.h"
 #include "base/token_bucket.h"
 #include "policies/model/lookup.h"
 #include "server/kube/api.h"
@@ -107,8 +107,8 @@ class Discovery {
 
   Api& api_;
   bool limited_;
-  std::mutex mutex_;  // Guards the table, and all of a slot but its own mutex.
-  LruTable<std::shared_ptr<Slot>> slots_{2048};
+  Mutex mutex_;  // Also guards all of a slot but its own mutex.
+  LruTable<std::shared_ptr<Slot>> slots_ GUARDED_BY(mutex_){2048};
 };
 
 }  // namespace ownerguard

@@ -18,7 +18,7 @@ RequestQueue::RequestQueue(std::size_t workers, Perform perform, Clock::duration
     : maxWorkers_(workers), perform_(std::move(perform)), longestHold_(longestHold) {}
 
 RequestQueue::~RequestQueue() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   stopping_ = true;
   wake_.notify_all();
 }
@@ -26,7 +26,7 @@ RequestQueue::~RequestQueue() {
 std::vector<ApiResponse> RequestQueue::send(const std::vector<ApiRequest>& requests, Instant deadline) {
   std::vector<JobPointer> jobs;
   jobs.reserve(requests.size());
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   for (const ApiRequest& request : requests) {
     jobs.push_back(submit(request, deadline));
   }
@@ -40,7 +40,7 @@ std::vector<ApiResponse> RequestQueue::send(const std::vector<ApiRequest>& reque
   const Instant holdEnds = std::min(deadline, Clock::now() + longestHold_);
   if (anyIsHeld && !std::ranges::all_of(jobs, [&](const JobPointer& job) { return isDoneBy(job, holdEnds); })) {
     lock.lock();
-    std::ranges::for_each(jobs, [this](const JobPointer& job) { release(job); });
+    std::ranges::for_each(jobs, [this](const JobPointer& job) REQUIRES(mutex_) { release(job); });
     lock.unlock();
   }
   std::vector<ApiResponse> responses;
@@ -103,10 +103,10 @@ void RequestQueue::leaveLane(const JobPointer& job) {
 }
 
 void RequestQueue::work() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   while (true) {
     ++idleWorkers_;
-    wake_.wait(lock, [this] { return stopping_ || !queue_.empty(); });
+    wake_.wait(lock, [this]() REQUIRES(mutex_) { return stopping_ || !queue_.empty(); });
     --idleWorkers_;
     if (stopping_) {
       return;

@@ -6,10 +6,10 @@
 #include <future>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <thread>
 #include <vector>
 
+#include "base/mutex.h"
 #include "server/kube/api.h"
 
 namespace ownerguard {
@@ -46,11 +46,10 @@ class RequestQueue : public Api {
     JobPointer next;
   };
 
-  // These need the lock.
-  JobPointer submit(const ApiRequest& request, Instant deadline);
-  void enqueue(const JobPointer& job);
-  void release(const JobPointer& job);
-  void leaveLane(const JobPointer& job);
+  JobPointer submit(const ApiRequest& request, Instant deadline) REQUIRES(mutex_);
+  void enqueue(const JobPointer& job) REQUIRES(mutex_);
+  void release(const JobPointer& job) REQUIRES(mutex_);
+  void leaveLane(const JobPointer& job) REQUIRES(mutex_);
 
   void work();
   ApiResponse attempt(const ApiRequest& request, Instant deadline) const;
@@ -58,13 +57,13 @@ class RequestQueue : public Api {
   const std::size_t maxWorkers_;
   const Perform perform_;
   const Clock::duration longestHold_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable wake_;
-  std::deque<JobPointer> queue_;
-  std::map<std::pair<std::string, Form>, Lane> lanes_;
-  std::size_t idleWorkers_ = 0;
-  bool stopping_ = false;
-  std::vector<std::jthread> workers_;
+  std::deque<JobPointer> queue_ GUARDED_BY(mutex_);
+  std::map<std::pair<std::string, Form>, Lane> lanes_ GUARDED_BY(mutex_);
+  std::size_t idleWorkers_ GUARDED_BY(mutex_) = 0;
+  bool stopping_ GUARDED_BY(mutex_) = false;
+  std::vector<std::jthread> workers_ GUARDED_BY(mutex_);
 };
 
 }  // namespace ownerguard

@@ -150,7 +150,7 @@ void ObjectReader::readFresh(ObjectReads reads, const Window& window) {
 
 bool ObjectReader::mayGet(const ObjectRead& read, Instant now) {
   const std::string path = read.resource->collection("");
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const Instant* const refusedUntil = getRefusedUntil_.find(path);
   return isPathSegment(read.query->name) && (refusedUntil == nullptr || *refusedUntil < now);
 }
@@ -171,7 +171,7 @@ void ObjectReader::get(ObjectReads& reads, const Window& window) {
   askForEach(api_, window, reads, request, [&](const ObjectRead& read, const ApiResponse& response) {
     const Value body = response.body.root();
     if (response.status == 403 || response.status == 405) {
-      const std::lock_guard lock(mutex_);
+      const Lock lock(mutex_);
       getRefusedUntil_[read.resource->collection("")] = now + kRefusalLifetime;
       return false;
     }

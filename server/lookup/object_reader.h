@@ -1,10 +1,10 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "policies/model/lookup.h"
 #include "server/kube/discovery.h"
 
@@ -61,8 +61,8 @@ class ObjectReader {
   Api& api_;
   Discovery& discovery_;
   std::atomic<std::size_t> waitingGets_ = 0;
-  std::mutex mutex_;
-  LruTable<Instant> getRefusedUntil_{2048};  // By the resource's path.
+  Mutex mutex_;
+  LruTable<Instant> getRefusedUntil_ GUARDED_BY(mutex_){2048};  // By the resource's path.
 };
 
 }  // namespace ownerguard

@@ -10,7 +10,7 @@ constexpr std::size_t kMaxOwners = 8;
 }  // namespace
 
 OwnerCache::Hit OwnerCache::find(const std::string& uid, const std::string& path, Instant now) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const Entry* const entry = entries_.find(uid);
   return entry != nullptr && now < entry->expires && (entry->hit.changing || entry->path == path) ? entry->hit : Hit();
 }
@@ -19,7 +19,7 @@ void OwnerCache::add(const std::string& path, std::shared_ptr<const StoredObject
   if (object->owners.size() > kMaxOwners) {
     return;
   }
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   Entry& entry = entries_[object->self.uid];
   if (!entry.hit.changing || now >= entry.expires) {
     entry = {path, {std::move(object)}, now + kOwnerLifetime};
@@ -27,7 +27,7 @@ void OwnerCache::add(const std::string& path, std::shared_ptr<const StoredObject
 }
 
 void OwnerCache::markChanging(std::string_view uid, Instant now) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   entries_[uid] = {.hit = {.changing = true}, .expires = now + kOwnerLifetime};
 }
 

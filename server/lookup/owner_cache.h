@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 
 #include "base/lru_table.h"
+#include "base/mutex.h"
 #include "base/time.h"
 #include "policies/model/lookup.h"
 
@@ -32,8 +32,8 @@ class OwnerCache {
     Instant expires{};
   };
 
-  std::mutex mutex_;
-  LruTable<Entry> entries_{4096};
+  Mutex mutex_;
+  LruTable<Entry> entries_ GUARDED_BY(mutex_){4096};
 };
 
 }  // namespace ownerguard

@@ -22,13 +22,13 @@ std::shared_ptr<const AncestorSummary> asIncomplete(AncestorSummary summary) {
 }  // namespace
 
 std::shared_ptr<const AncestorSummary> SummaryCache::find(const std::string& ns, Instant now) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   const Entry* const entry = entries_.find(ns);
   return entry != nullptr && now < entry->expires ? entry->summary : nullptr;
 }
 
 void SummaryCache::add(const std::string& ns, const AncestorSummary& summary, Instant began, Instant now) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   Entry& entry = entries_[ns];
   entry.wasCostly = now - began > kCostly;
   entry.expires =
@@ -41,7 +41,7 @@ void SummaryCache::add(const std::string& ns, const AncestorSummary& summary, In
 }
 
 void SummaryCache::noteNewOwner(const Write& write, Instant now) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   for (const std::string& ns : {write.ns, std::string()}) {
     // With no summary to say otherwise, any stored object may lie above a claim.
     Entry* const known = entries_.find(ns);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 
 #include "base/lru_table.h"
+#include "base/mutex.h"
 #include "base/time.h"
 #include "policies/model/lookup.h"
 
@@ -26,8 +26,8 @@ class SummaryCache {
     bool wasCostly = false;
   };
 
-  std::mutex mutex_;
-  LruTable<Entry> entries_{128};
+  Mutex mutex_;
+  LruTable<Entry> entries_ GUARDED_BY(mutex_){128};
 };
 
 }  // namespace ownerguard

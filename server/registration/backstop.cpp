@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "policies/protectors.h"
+#include "policies/engine/protectors.h"
 #include "server/registration/backstop_conditions.h"
 #include "server/registration/configuration_patcher.h"
 
@@ -61,7 +61,7 @@ struct Demands {
 
   // A match that is too long for one expression is stated in halves.
   bool add(const BoundRule& bound, Match match, const Settings& settings) {
-    const Exemption exceptBy = bound.rule->clause->protectsExceptBy.value_or(Exemption());
+    const Exemption exceptBy = bound.rule->clause->exceptBy();
     const Expression refused =
         allOf({backstop::protects(match), backstop::isJudged(settings.scope, bound.policy->exempt, exceptBy)});
     std::vector<std::string>* const choice =
@@ -131,7 +131,7 @@ void addDeletePolicies(const Rulebook& rulebook, const std::string& name, Backst
   for (const Policy& policy : rulebook.policies()) {
     keepIfItFits(policy.name, [&](Demands& more) {
       return std::ranges::all_of(policy.rules, [&](const PolicyRule& rule) {
-        if (!rule.clause->protectsExceptBy || !isProtecting({&policy, &rule}) || !fitsBackstop(rule)) {
+        if (!rule.clause->isProtection() || !isProtecting({&policy, &rule}) || !fitsBackstop(rule)) {
           return true;
         }
         std::ranges::copy_if(rule.match.kinds, std::back_inserter(others.kinds),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policies/rulebook.h"
+#include "policies/engine/rulebook.h"
 #include "server/registration/cel.h"
 
 // The engine's idea of protection, in CEL, for the backstop. All but the last two read the stored object.

@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "policies/policy_objects.h"
+#include "policies/load/policy_objects.h"
 #include "server/registration/match_conditions.h"
 
 namespace ownerguard {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "policies/rulebook.h"
+#include "policies/engine/rulebook.h"
 
 namespace ownerguard {
 

@@ -42,7 +42,7 @@ void InstallationSync::setRulebook(const Rulebook& rulebook, RulebookGaps gaps) 
   endpoint.failurePolicy = "Fail";
   endpoint.probeValues = {kReachProbe};
   auto backstop = std::make_shared<const Backstop>(Backstop::of(rulebook, endpoint.name));
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   whole_ = std::move(whole);
   backstop_ = std::move(backstop);
   gaps_ = std::move(gaps);
@@ -52,26 +52,26 @@ void InstallationSync::setRulebook(const Rulebook& rulebook, RulebookGaps gaps) 
 }
 
 void InstallationSync::noteFailedReload() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   gaps_.hasFailedReload = true;
 }
 
 void InstallationSync::setCertificates(std::vector<certs::Bundle> certificates) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   certificates_ = std::move(certificates);
   woken_ = true;
   wake_.notify_all();
 }
 
 std::optional<certs::Bundle> InstallationSync::sharedCertificate() const {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return keyring_.current.certificate.empty() ? std::nullopt : std::optional(keyring_.current);
 }
 
 bool InstallationSync::isTrusted(const certs::Bundle& bundle, Clock::duration duration) const {
   const std::vector<certs::Certificate> anchors = certs::anchorsOf(bundle);
-  const std::lock_guard lock(mutex_);
-  return std::ranges::all_of(anchors, [&](const certs::Certificate& anchor) {
+  const Lock lock(mutex_);
+  return std::ranges::all_of(anchors, [&](const certs::Certificate& anchor) REQUIRES(mutex_) {
     const auto found = trustedSince_.find(anchor.fingerprint);
     return found != trustedSince_.end() && Clock::now() - found->second >= duration;
   });
@@ -91,8 +91,8 @@ void InstallationSync::run(const std::stop_token& stop) {
     }
     metrics_.setHealth(health_);
     pause = std::min(options_.interval, std::exchange(isChanging_, false) ? kShortestPause : 2 * pause);
-    std::unique_lock lock(mutex_);
-    if (wake_.wait_for(lock, stop, pause, [this] { return std::exchange(woken_, false); })) {
+    Lock lock(mutex_);
+    if (wake_.wait_for(lock, stop, pause, [this]() REQUIRES(mutex_) { return std::exchange(woken_, false); })) {
       pause = kShortestPause;
     }
   }
@@ -112,12 +112,12 @@ void InstallationSync::syncSecret() {
       secret.sync([this](const certs::Bundle& next) { return isTrusted(next, options_.caOverlap); });
   health_.secretIsInStep = note("secret sync", outcome.failure);
   isChanging_ = isChanging_ || outcome.isChanging;
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   keyring_ = secret.keyring();
 }
 
 void InstallationSync::syncConfigurations() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const std::vector<std::string> whole = whole_;
   const std::vector<std::string> probeAlone = probeAlone_;
   leadingWith_ = backstop_;
@@ -200,7 +200,7 @@ std::string InstallationSync::sync(Configuration& configuration, const Configura
 
 // Narrowing it lets go of what it holds within seconds. So it is left as it is while ownerguard is switched off.
 void InstallationSync::syncBackstop() {
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   const auto backstop = backstop_;
   std::vector<std::string> unstated = gaps_.skipped;
   bool mayChange = backstop == leadingWith_ && !gaps_.hasFailedReload && !gaps_.lacksObjects;

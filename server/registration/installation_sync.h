@@ -3,10 +3,10 @@
 #include <array>
 #include <condition_variable>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <thread>
 
+#include "base/mutex.h"
 #include "server/registration/backstop.h"
 #include "server/registration/certificate_secret.h"
 #include "server/registration/configuration_patcher.h"
@@ -81,16 +81,16 @@ class InstallationSync {
   bool isChanging_ = false;
   std::shared_ptr<const Backstop> leadingWith_;  // Set while it is this replica's turn.
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::condition_variable_any wake_;
-  bool woken_ = false;
-  std::vector<std::string> whole_;
-  std::vector<std::string> probeAlone_;
-  std::shared_ptr<const Backstop> backstop_;
-  RulebookGaps gaps_;
-  std::vector<certs::Bundle> certificates_;
-  certs::Keyring keyring_;
-  std::map<std::string, Instant> trustedSince_;  // By fingerprint.
+  bool woken_ GUARDED_BY(mutex_) = false;
+  std::vector<std::string> whole_ GUARDED_BY(mutex_);
+  std::vector<std::string> probeAlone_ GUARDED_BY(mutex_);
+  std::shared_ptr<const Backstop> backstop_ GUARDED_BY(mutex_);
+  RulebookGaps gaps_ GUARDED_BY(mutex_);
+  std::vector<certs::Bundle> certificates_ GUARDED_BY(mutex_);
+  certs::Keyring keyring_ GUARDED_BY(mutex_);
+  std::map<std::string, Instant> trustedSince_ GUARDED_BY(mutex_);  // By fingerprint.
 
   std::jthread thread_;
 };

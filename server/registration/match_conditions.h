@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policies/rulebook.h"
+#include "policies/engine/rulebook.h"
 #include "server/registration/cel.h"
 
 namespace ownerguard {

@@ -162,7 +162,7 @@ Expression policyCondition(const Rulebook& rulebook, Phase phase) {
   std::vector<Expression> coarse;
   for (const Policy& policy : rulebook.policies()) {
     for (const PolicyRule& rule : policy.rules) {
-      const Need& need = rule.clause->need;
+      const Need& need = rule.clause->need();
       const bool isAboutOwners = need.on == Need::Write::ownersOrMatchChange || need.on == Need::Write::matchChanges;
       const bool repairs = policy.repair && need.repairs;
       if (!isAboutOwners || (phase == Phase::mutating && !repairs)) {

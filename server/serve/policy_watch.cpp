@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "server/config/policy_status.h"
-#include "server/offline/policy_warnings.h"
 #include "server/registration/backstop.h"
+#include "server/serve/policy_warnings.h"
 #include "server/telemetry/log.h"
 
 namespace ownerguard {
@@ -24,7 +24,7 @@ PolicyWatch::PolicyWatch(Api& api, Cluster& cluster, Metrics& metrics, Clock::du
 }
 
 void PolicyWatch::setInForce(InForce inForce) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   inForce_ = std::move(inForce);
   isNew_ = true;
   wake_.notify_all();
@@ -33,7 +33,7 @@ void PolicyWatch::setInForce(InForce inForce) {
 void PolicyWatch::run(const std::stop_token& stop) {
   Instant nextReport;
   bool hasStatusesToWrite = false;
-  std::unique_lock lock(mutex_);
+  Lock lock(mutex_);
   while (!stop.stop_requested()) {
     const InForce inForce = inForce_;
     // CRDs come and go. Any more often, and replicas with different files would fight over a status.
@@ -53,7 +53,7 @@ void PolicyWatch::run(const std::stop_token& stop) {
       log(Level::error, "internal error", {{"error", error.what()}});
     }
     lock.lock();
-    wake_.wait_for(lock, stop, interval_, [this] { return isNew_; });
+    wake_.wait_for(lock, stop, interval_, [this]() REQUIRES(mutex_) { return isNew_; });
   }
 }
 

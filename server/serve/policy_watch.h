@@ -1,12 +1,12 @@
 #pragma once
 
 #include <condition_variable>
-#include <mutex>
 #include <set>
 #include <thread>
 
+#include "base/mutex.h"
 #include "base/shared_slot.h"
-#include "policies/rulebook.h"
+#include "policies/engine/rulebook.h"
 #include "server/config/cluster_policies.h"
 #include "server/lookup/cluster_lookup.h"
 #include "server/telemetry/metrics.h"
@@ -48,10 +48,10 @@ class PolicyWatch {
   std::vector<std::string> tooLarge_;
   std::set<std::string> told_;
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any wake_;
-  InForce inForce_;
-  bool isNew_ = true;
+  InForce inForce_ GUARDED_BY(mutex_);
+  bool isNew_ GUARDED_BY(mutex_) = true;
 
   std::jthread thread_;
 };

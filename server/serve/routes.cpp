@@ -1,6 +1,7 @@
 #include "server/serve/routes.h"
 
 #include "base/input_error.h"
+#include "base/mutex.h"
 #include "server/telemetry/log.h"
 
 namespace ownerguard {
@@ -24,13 +25,13 @@ Listener::Handler answering(Phase phase, Metrics& metrics, Answer answer) {
 std::unique_ptr<Listener> listenForReviews(const Address& address, ReviewHandler& handler, Metrics& metrics) {
   std::ranges::for_each(kRefusalNames, [&](const char* reason) { metrics.countRefusals(reason, 0); });
   struct Lines {
-    std::mutex mutex;
-    TokenBucket rate{10, std::chrono::seconds(10)};
+    Mutex mutex;
+    TokenBucket rate GUARDED_BY(mutex){10, std::chrono::seconds(10)};
   };
   const auto onRefusal = [&metrics, lines = std::make_shared<Lines>()](Refusal refusal, std::string_view detail) {
     const char* const limit = kRefusalNames.at(static_cast<std::size_t>(refusal));
     metrics.countRefusals(limit, 1);
-    if (const std::lock_guard lock(lines->mutex); lines->rate.take(Clock::now())) {
+    if (const Lock lock(lines->mutex); lines->rate.take(Clock::now())) {
       log(Level::warning, "refused", {{"limit", limit}, {"reason", detail}});
     }
   };

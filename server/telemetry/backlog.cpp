@@ -36,7 +36,7 @@ bool Backlog::catchUp() {
 }
 
 void Backlog::add(std::string_view line) {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (catchUp()) {
     waiting_ = writeSome(line);
   } else if (waiting_.size() + line.size() <= limit_) {
@@ -49,7 +49,7 @@ void Backlog::add(std::string_view line) {
 bool Backlog::flush(std::chrono::milliseconds timeout) {
   const Instant deadline = Clock::now() + timeout;
   while (true) {
-    if (const std::lock_guard lock(mutex_); catchUp()) {
+    if (const Lock lock(mutex_); catchUp()) {
       return true;
     }
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
@@ -60,7 +60,7 @@ bool Backlog::flush(std::chrono::milliseconds timeout) {
 }
 
 std::size_t Backlog::takeDropped() {
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   return std::exchange(dropped_, 0);
 }
 

@@ -2,9 +2,10 @@
 
 #include <chrono>
 #include <cstddef>
-#include <mutex>
 #include <string>
 #include <string_view>
+
+#include "base/mutex.h"
 
 namespace ownerguard {
 
@@ -25,13 +26,13 @@ class Backlog {
   bool isWritable(std::chrono::milliseconds timeout) const;
   // Returns what is left of the text.
   std::string_view writeSome(std::string_view text) const;
-  bool catchUp();
+  bool catchUp() REQUIRES(mutex_);
 
   const int descriptor_;
   const std::size_t limit_;
-  std::mutex mutex_;
-  std::string waiting_;
-  std::size_t dropped_ = 0;
+  Mutex mutex_;
+  std::string waiting_ GUARDED_BY(mutex_);
+  std::size_t dropped_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace ownerguard

@@ -6,7 +6,7 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
-#include <mutex>
+#include "base/mutex.h"
 
 namespace ownerguard {
 
@@ -42,7 +42,7 @@ struct Metrics::Families {
 
   // Counts in a series that is labelled with a rule's name.
   void count(Counters& family, const prometheus::Labels& labels) {
-    const std::lock_guard lock(mutex);
+    const Lock lock(mutex);
     Counter& counter = family.Add(labels);
     counter.Increment();
     byRule.try_emplace(&counter, &family, labels.at("rule"));
@@ -51,15 +51,16 @@ struct Metrics::Families {
   const Reviews& in(std::string_view phase) const { return phase == "mutating" ? mutating : validating; }
 
   prometheus::Registry registry;
-  std::mutex mutex;  // Guards the series that can be removed.
-  std::map<Counter*, std::pair<Counters*, std::string>> byRule;
-  std::map<std::string, prometheus::Gauge*> byException;
+  Mutex mutex;
+  std::map<Counter*, std::pair<Counters*, std::string>> byRule GUARDED_BY(mutex);
+  std::map<std::string, prometheus::Gauge*> byException GUARDED_BY(mutex);
   Counters& reviews = counters("reviews_total", "Admission reviews, by phase and result.");
   Counters& findings = counters("findings_total", "Faults found, by rule or policy and the mode applied.");
   Counters& repairs = counters("repairs_total", "Repairs made, by rule or policy.");
   Counters& lookups = counters("lookups_total", "Lookups, by answer. An unknown answer allows the write.");
   Counters& refusals = counters("refusals_total", "Requests and connections that got no judgement, by reason.");
   Counters& reloads = counters("reloads_total", "Changes of the policies or the certificate, by result.");
+  Counters& rounds = counters("sync_rounds_total", "Rounds of keeping an installation in step.");
   Counter& droppedLines = counters("log_lines_dropped_total", "Lines that the log's reader had no room for.").Add({});
   prometheus::Family<prometheus::Histogram>& durations = prometheus::BuildHistogram()
                                                              .Name("ownerguard_review_duration_seconds")
@@ -136,7 +137,7 @@ void Metrics::setCertificateExpiry(std::chrono::sys_seconds expiry) {
 void Metrics::setInForce(const InForce& inForce) {
   families_->observing.Add({}).Set(inForce.isObserving ? 1 : 0);
   families_->skipped.Add({}).Set(static_cast<double>(inForce.skippedObjects));
-  const std::lock_guard lock(families_->mutex);
+  const Lock lock(families_->mutex);
   std::erase_if(families_->byRule, [&](const auto& series) {
     const bool isGone = !inForce.rules.contains(series.second.second);
     if (isGone) {
@@ -159,6 +160,7 @@ void Metrics::setInForce(const InForce& inForce) {
 void Metrics::setObjectsAreRead(bool areRead) { families_->inStep.Add({{"object", "policies"}}).Set(areRead ? 1 : 0); }
 
 void Metrics::setHealth(const Health& health) {
+  families_->rounds.Add({}).Increment();
   families_->switchedOff.Add({}).Set(health.isSwitchedOff ? 1 : 0);
   families_->called.Add({}).Set(health.isCalled ? 1 : 0);
   families_->inStep.Add({{"object", "secret"}}).Set(health.secretIsInStep ? 1 : 0);

@@ -42,6 +42,7 @@ class Metrics {
   void setCertificateExpiry(std::chrono::sys_seconds expiry);
   void setInForce(const InForce& inForce);
   void setObjectsAreRead(bool areRead);
+  // At the end of each round of keeping an installation in step.
   void setHealth(const Health& health);
 
   // In the text exposition format.

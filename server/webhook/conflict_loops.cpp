@@ -14,7 +14,7 @@ std::optional<std::string> ConflictLoops::observe(const Write& write, const Verd
     return {};
   }
   {
-    const std::lock_guard lock(mutex_);
+    const Lock lock(mutex_);
     Burst& conflicts = records_[write.uid()];
     conflicts.add(now);
     if (!conflicts.isNews(now)) {

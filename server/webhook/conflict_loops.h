@@ -1,12 +1,12 @@
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <string>
 
 #include "base/burst.h"
 #include "base/lru_table.h"
-#include "policies/engine.h"
+#include "base/mutex.h"
+#include "policies/engine/engine.h"
 
 namespace ownerguard {
 
@@ -18,8 +18,8 @@ class ConflictLoops {
   std::optional<std::string> observe(const Write& write, const Verdict& verdict, Instant now);
 
  private:
-  std::mutex mutex_;
-  LruTable<Burst> records_{2048};
+  Mutex mutex_;
+  LruTable<Burst> records_ GUARDED_BY(mutex_){2048};
 };
 
 }  // namespace ownerguard

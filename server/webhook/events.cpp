@@ -41,7 +41,7 @@ ApiRequest eventRequest(const Write& write, const std::string& reason, const std
 
 bool Events::warn(const Write& write, const std::string& reason, const std::string& message) {
   ApiRequest request = eventRequest(write, reason, message);
-  const std::lock_guard lock(mutex_);
+  const Lock lock(mutex_);
   if (queue_.size() == kMaxQueued || !rate_.take(Clock::now())) {
     return false;
   }
@@ -51,8 +51,8 @@ bool Events::warn(const Write& write, const std::string& reason, const std::stri
 }
 
 void Events::send(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (queued_.wait(lock, stop, [this] { return !queue_.empty(); }) && !stop.stop_requested()) {
+  Lock lock(mutex_);
+  while (queued_.wait(lock, stop, [this]() REQUIRES(mutex_) { return !queue_.empty(); }) && !stop.stop_requested()) {
     ApiRequest request = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();

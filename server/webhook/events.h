@@ -2,10 +2,10 @@
 
 #include <condition_variable>
 #include <deque>
-#include <mutex>
 #include <string>
 #include <thread>
 
+#include "base/mutex.h"
 #include "base/token_bucket.h"
 #include "policies/model/write.h"
 #include "server/kube/api.h"
@@ -24,10 +24,10 @@ class Events {
   void send(const std::stop_token& stop);
 
   Api& api_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::condition_variable_any queued_;
-  std::deque<ApiRequest> queue_;
-  TokenBucket rate_{100, std::chrono::seconds(1)};
+  std::deque<ApiRequest> queue_ GUARDED_BY(mutex_);
+  TokenBucket rate_ GUARDED_BY(mutex_){100, std::chrono::seconds(1)};
   std::jthread sender_;
 };
 

@@ -14,6 +14,13 @@ namespace {
 // A larger review would keep its slot for too long.
 constexpr std::size_t kLargestQueued = 64UL << 10U;
 
+const char* outcomeInLog(const Finding& finding) {
+  if (finding.withheld != Withheld::nothing) {
+    return finding.withheld == Withheld::denial ? "wouldDeny" : "wouldRepair";
+  }
+  return finding.repaired ? "repaired" : finding.mode == Mode::deny ? "denied" : "allowed";
+}
+
 void logVerdict(const std::string& reviewUid, const Write& write, const Verdict& verdict) {
   if (verdict.findings.empty() && verdict.lookups.unknown.empty()) {
     return;
@@ -37,7 +44,8 @@ void logVerdict(const std::string& reviewUid, const Write& write, const Verdict&
     line(finding.mode == Mode::audit ? Level::info : Level::warning, finding.repaired ? "repair" : "finding",
          {{"rule", finding.rule},
           {"mode", nameOf(finding.mode)},
-          {"message", finding.message},
+          {"outcome", outcomeInLog(finding)},
+          {"message", finding.message()},
           {"notice", finding.isNotice ? "true" : ""},
           {"exception", finding.exception}});
   }
@@ -63,7 +71,10 @@ std::string ReviewHandler::answer(Phase phase, const PaddedText& body, Instant a
     review.write->history = &history_;
     verdict = judge(*rulebook, phase, *review.write, lookup);
     slot.release();
-    remember(phase, *review.write, verdict);
+    if (auto other = observer_ ? observer_(phase, *review.write, verdict) : std::nullopt) {
+      verdict = std::move(*other);
+    }
+    remember(*review.write, verdict);
     logVerdict(review.uid, *review.write, verdict);
   }
   for (const Finding& finding : verdict.findings) {
@@ -74,12 +85,8 @@ std::string ReviewHandler::answer(Phase phase, const PaddedText& body, Instant a
   return writeResponse(review, verdict);
 }
 
-void ReviewHandler::remember(Phase phase, const Write& write, Verdict& verdict) {
+void ReviewHandler::remember(const Write& write, const Verdict& verdict) {
   const Instant now = Clock::now();
-  rewindLimiter_.apply(write, verdict, now);
-  if (observer_) {
-    observer_(phase, write, verdict);
-  }
   if (const auto message = conflictLoops_.observe(write, verdict, now)) {
     const bool queued = events_.warn(write, "StatusConflictLoop", *message);
     log(Level::warning, "conflict loop",
@@ -97,9 +104,9 @@ void ReviewHandler::remember(Phase phase, const Write& write, Verdict& verdict) 
     const bool isWarnedOf = finding.isNotice && finding.mode == Mode::warn;
     if (isWarnedOf && finding.rule == kProtectionEnded.name) {
       events_.warn(write, "ProtectionEnded",
-                   fmt::format("{} (written by {})", finding.message, inQuotes(write.user.name)));
+                   fmt::format("{} (written by {})", finding.message(), inQuotes(write.user.name)));
     } else if (isWarnedOf && finding.rule == kStatusWriteLoop.name) {
-      events_.warn(write, "StatusWriteLoop", finding.message);
+      events_.warn(write, "StatusWriteLoop", finding.message());
     }
   }
   if (write.operation == Operation::remove ||
@@ -114,7 +121,7 @@ void ReviewHandler::remember(Phase phase, const Write& write, Verdict& verdict) 
 std::string probeWarning(Phase phase) { return fmt::format("ownerguard: the {} webhook was called", nameOf(phase)); }
 
 std::string answerProbe(Phase phase, const PaddedText& body) {
-  return writeResponse(readReview(body.view()), {.findings = {{.rule = "probe", .message = probeWarning(phase)}}});
+  return writeResponse(readReview(body.view()), {.remarks = {probeWarning(phase)}});
 }
 
 }  // namespace ownerguard

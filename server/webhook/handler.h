@@ -7,7 +7,6 @@
 #include "server/webhook/concurrency_limit.h"
 #include "server/webhook/conflict_loops.h"
 #include "server/webhook/events.h"
-#include "server/webhook/rewind_limiter.h"
 
 namespace ownerguard {
 
@@ -15,8 +14,8 @@ namespace ownerguard {
 // a log). Thread-safe.
 class ReviewHandler {
  public:
-  // Sees each verdict before it is answered, and may add to it.
-  using Observer = std::function<void(Phase, const Write&, Verdict&)>;
+  // Sees each verdict before it is answered. A test's may have another answered in its place.
+  using Observer = std::function<std::optional<Verdict>(Phase, const Write&, const Verdict&)>;
 
   ReviewHandler(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics, Observer observer = {})
       : rulebook_(std::move(rulebook)),
@@ -34,8 +33,8 @@ class ReviewHandler {
   void setRulebook(std::shared_ptr<const Rulebook> rulebook) { rulebook_.set(std::move(rulebook)); }
 
  private:
-  // Applies and updates what is known of earlier reviews.
-  void remember(Phase phase, const Write& write, Verdict& verdict);
+  // Updates what is known of earlier reviews, and raises Events.
+  void remember(const Write& write, const Verdict& verdict);
 
   SharedSlot<const Rulebook> rulebook_;
   // With only a slot for each core, one preempted thread makes the others queue, which costs each a context switch.
@@ -43,7 +42,6 @@ class ReviewHandler {
   Cluster cluster_;
   Metrics& metrics_;
   Observer observer_;
-  RewindLimiter rewindLimiter_;
   ConflictLoops conflictLoops_;
   StatusHistory history_;
   Events events_;

@@ -49,7 +49,7 @@ std::string statusFor(const Write& write, const std::vector<Finding>& findings) 
   Denial denial = Denial::forbidden;
   for (const Finding& finding : findings) {
     if (finding.mode == Mode::deny) {
-      messages.push_back(abridged(finding.message, kMaxMessageBytes));
+      messages.push_back(abridged(finding.message(), kMaxMessageBytes));
       // A conflict comes first: the other faults may be those of the stale read.
       denial = denial == Denial::conflict || finding.denial == Denial::forbidden ? denial : finding.denial;
     }
@@ -81,9 +81,9 @@ void appendFindings(const Verdict& verdict, std::string& response) {
   std::vector<std::string> warnings;
   for (const Finding& finding : verdict.findings) {
     std::string& annotation = byRule[finding.rule];
-    annotation.append(annotation.empty() ? "" : "; ").append(finding.message);
+    annotation.append(annotation.empty() ? "" : "; ").append(finding.message());
     if (finding.mode == Mode::warn) {
-      warnings.push_back(finding.message);
+      warnings.push_back(finding.message());
     }
   }
   warnings.insert(warnings.end(), verdict.remarks.begin(), verdict.remarks.end());

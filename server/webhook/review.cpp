@@ -5,7 +5,7 @@
 
 #include "base/input_error.h"
 #include "base/time.h"
-#include "policies/policy_objects.h"
+#include "policies/load/policy_objects.h"
 
 namespace ownerguard {
 namespace {
@@ -65,7 +65,7 @@ Write readWrite(Value request) {
 }
 
 bool readsAnyField(const BoundRule& bound) {
-  return bound.rule->clause->need.on != Need::Write::none || !bound.rule->match.when.empty();
+  return bound.rule->clause->need().on != Need::Write::none || !bound.rule->match.when.empty();
 }
 
 // A policy may read any field, but only of the objects that it selects.

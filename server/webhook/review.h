@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "base/padded_text.h"
-#include "policies/engine.h"
-#include "policies/rulebook.h"
+#include "policies/engine/engine.h"
+#include "policies/engine/rulebook.h"
 
 namespace ownerguard {
 
@@ -29,8 +29,8 @@ std::chrono::milliseconds lookupBudget(std::string_view timeout);
 std::string writeResponse(const Review& review, const Verdict& verdict);
 
 // A review with all but `metadata` and `status` cut out of its objects, which is all that built-in rules read. Skipping
-// JSON costs a fraction of parsing it. Nothing where the text is not JSON of that shape. What is skipped is checked
-// only for its encoding, its strings and its brackets' balance.
+// JSON costs a fraction of parsing it. Nothing for a DELETE, or where the text is not JSON of that shape. What is
+// skipped is checked only for its encoding, its strings and its brackets' balance.
 std::optional<std::string> trimReview(const PaddedText& review);
 
 }  // namespace ownerguard

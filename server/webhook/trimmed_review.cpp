@@ -10,7 +10,8 @@ namespace ondemand = simdjson::ondemand;
 
 enum class Part { review, request, object };
 
-void copy(ondemand::object map, Part part, std::string& trimmed) {
+// Stops, and returns false, at the operation DELETE. Kubernetes states that before the objects.
+bool copy(ondemand::object map, Part part, std::string& trimmed) {
   trimmed += '{';
   for (ondemand::field member : map) {
     const std::string_view key = member.unescaped_key();
@@ -22,12 +23,18 @@ void copy(ondemand::object map, Part part, std::string& trimmed) {
     const bool leadsOn =
         part == Part::review ? key == "request" : part == Part::request && (key == "object" || key == "oldObject");
     if (leadsOn && value.type() == ondemand::json_type::object) {
-      copy(value.get_object(), part == Part::review ? Part::request : Part::object, trimmed);
+      if (!copy(value.get_object(), part == Part::review ? Part::request : Part::object, trimmed)) {
+        return false;
+      }
     } else {
       trimmed += std::string_view(value.raw_json());
+      if (part == Part::request && key == "operation" && trimmed.ends_with(R"("DELETE")")) {
+        return false;
+      }
     }
   }
   trimmed += '}';
+  return true;
 }
 
 }  // namespace
@@ -36,8 +43,8 @@ std::optional<std::string> trimReview(const PaddedText& review) try {
   ondemand::parser parser;
   ondemand::document document = parser.iterate(review.view(), review.view().size() + PaddedText::kPadding);
   std::string trimmed;
-  copy(document.get_object(), Part::review, trimmed);
-  return document.at_end() ? std::optional(std::move(trimmed)) : std::nullopt;
+  return copy(document.get_object(), Part::review, trimmed) && document.at_end() ? std::optional(std::move(trimmed))
+                                                                                 : std::nullopt;
 } catch (const simdjson::simdjson_error&) {
   return {};
 }

@@ -16,6 +16,7 @@ def line(msg, said, rule="owner-missing", mode="warn", **fields):
     )
 
 
+# As 0.2.0 logged them, with no outcome.
 WOULD_DENY = line("finding", " would deny: the owner does not exist")
 LOG = [
     WOULD_DENY,
@@ -39,6 +40,12 @@ def test_it_counts_denials_and_repairs_and_skips_all_else():
         ("owner-missing", "shop", "ConfigMap", "operator", 3, 2, 1, 0, 0),
         ("strip", "legacy", "ConfigMap", "operator", 2, 0, 0, 1, 1),
     ]
+
+
+def test_the_outcome_is_read_from_its_key_whatever_the_message_says():
+    lines = [line("finding", ': owner "a; would have b" is gone', outcome=outcome) for outcome in ("allowed", "denied")]
+    [group] = report("summary", stdin="\n".join(lines))["groups"]
+    assert (group["count"], group["denied"]) == (1, 1)
 
 
 def test_files_as_a_windows_shell_saves_them_add_up(tmp_path):

@@ -21,6 +21,7 @@ from testbed.guard import Guard, guarding, sum_of
 from testbed.objects import DATABASE, new
 
 NAMESPACES = itertools.count()
+LONG_FILES = {"test_example_operator", "test_helm", "test_impact", "test_protection_graphs", "test_rotation"}
 
 
 def operators_crds():
@@ -77,6 +78,15 @@ def pytest_generate_tests(metafunc):
     elif "disks" in metafunc.fixturenames:
         # A control plane of their own, as the volume controller would undo the other tests' bindings.
         metafunc.parametrize("cluster", ["disks"], indirect=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all the tests that share a control plane of their own, or else a file's. Long files go first."""
+    for item in items:
+        plane = item.callspec.params.get("cluster", "minimal") if hasattr(item, "callspec") else "minimal"
+        item.add_marker(pytest.mark.xdist_group(item.path.stem if plane == "minimal" else plane))
+    items.sort(key=lambda item: item.path.stem not in LONG_FILES)
 
 
 @pytest.fixture(scope="module")

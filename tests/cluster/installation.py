@@ -109,6 +109,11 @@ class Installation:
             self.api.request("DELETE", path, labelSelector="app.kubernetes.io/name=ownerguard").require()
         wait_for("the webhooks to go", lambda: self.api.create(orphan("default"), dryRun="All").ok)
 
+    def wait_for_rounds(self, count=3):
+        """Returns once every replica has gone that often through all that it keeps in step."""
+        goals = [(pod, pod.count("sync_rounds") + count) for pod in self.pods]
+        wait_for(f"{count} rounds", lambda: all(pod.count("sync_rounds") >= goal for pod, goal in goals))
+
     def stored(self):
         return [self.api.get(configuration).require() for configuration in CONFIGURATIONS]
 

@@ -5,7 +5,6 @@ import datetime
 import os
 import re
 import shlex
-import time
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ from faults import proxied
 from guides import blocks
 from installation import QUICK, Installation, merged, orphan
 from policy_files import exception, kind_of, policy, rule, saved, settings
-from protection import bound, is_by_backstop, try_delete
+from protection import bound, is_by_backstop, try_delete, wait_for_admission_policies
 
 from testbed.control_plane import ControlPlane
 from testbed.crds import crd, minimal_crds
@@ -251,7 +250,8 @@ def test_neither_an_invalid_object_nor_an_unread_one_narrows_the_backstop(instal
     succeeded(plane.kubectl("rollout", "restart", "deployment/ownerguard", "-n", installation.ns))
     wait_for("new pods", lambda: len(installation.kubelet.pods) == 4)
     installation.wait_for_old_pods()
-    time.sleep(2)
+    installation.wait_for_rounds()
+    wait_for_admission_policies(api)
     assert not any(pod.gauge("sync_success", object="policies") for pod in installation.pods)
     assert rules() == before and is_by_backstop(try_delete(api, claim))
     api.patch(role, {"rules": role["rules"]}).require()
@@ -266,7 +266,8 @@ def test_neither_an_invalid_object_nor_an_unread_one_narrows_the_backstop(instal
     wait_for("the metric", lambda: all(pod.gauge("policy_objects_skipped") == 1 for pod in installation.pods))
     wait_for("the other policy", lambda: try_delete(api, owner).code == 403)
     refused(try_delete(api, owner), "guarded")
-    time.sleep(2)
+    installation.wait_for_rounds()
+    wait_for_admission_policies(api)
     assert is_by_backstop(try_delete(api, claim))
 
     # It can be labelled and deleted, and only that frees the claim.

@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import subprocess
-import time
 
 import yaml
 from chart import CHART, succeeded
@@ -36,9 +35,8 @@ def versions(installation):
 
 
 def comes_to_rest(installation):
-    """Longer than a CA's overlap and many rounds of each replica."""
     before = versions(installation)
-    time.sleep(2.5)
+    installation.wait_for_rounds(10)  # More than a CA's overlap.
     return versions(installation) == before
 
 

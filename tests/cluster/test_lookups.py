@@ -53,6 +53,7 @@ def test_without_get_a_list_tells_the_living_from_the_dead(guard, api, ns, store
     refused(api.create(volume(ns, "late", [ref(last)])), "owner-missing")
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("kind", [DATABASE, ("apps/v1", "StatefulSet")], ids=["listed", "read by name"])
 def test_of_a_burst_of_claims_with_dead_owners_none_is_stored(unguarded, plane, api, ns, server, kind):
     def waiting_lists():
@@ -67,6 +68,7 @@ def test_of_a_burst_of_claims_with_dead_owners_none_is_stored(unguarded, plane, 
     assert waiting_lists() - before < len(claims) / 4
 
 
+@pytest.mark.alone
 def test_dead_owners_in_hundreds_of_api_groups_are_all_found(tmp_path):
     kinds = [(f"g{number}.example.com/v1", "Thing") for number in range(500)]
     with ControlPlane(tmp_path).running([crd(kind) for kind in kinds], controllers=False) as plane:

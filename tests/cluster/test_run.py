@@ -113,14 +113,12 @@ def test_a_signal_reaches_the_command_and_what_it_leaves_running_is_ended(attach
 
 def test_on_a_terminal_the_command_can_read_and_gets_one_ctrl_c(attached):
     program = """
-import signal, time
-caught = []
-signal.signal(signal.SIGINT, lambda *_: caught.append(1))
+import signal
+awaited = {signal.SIGINT, signal.SIGUSR1}
+signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
 print("read", input(), flush=True)
-for _ in range(600):
-    if not caught: time.sleep(0.1)
-time.sleep(0.5)
-print("caught", len(caught))
+for _ in range(2):
+    print(signal.Signals(signal.sigtimedwait(awaited, 60).si_signo).name, flush=True)
 """
     ours, theirs = pty.openpty()
 
@@ -132,7 +130,10 @@ print("caught", len(caught))
         os.write(ours, b"hello\n")
         assert child.stdout.readline() == "read hello\n"
         os.write(ours, b"\x03")
-        assert child.communicate(timeout=60)[0] == "caught 1\n"
+        assert child.stdout.readline() == "SIGINT\n"
+        # It takes the same way as a second SIGINT would, and cannot overtake one.
+        child.send_signal(signal.SIGUSR1)
+        assert child.communicate(timeout=60)[0] == "SIGUSR1\n"
     os.close(ours)
     os.close(theirs)
 

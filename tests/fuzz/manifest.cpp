@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "policies/policy_source.h"
-#include "server/offline/dry_run.h"
+#include "policies/load/policy_source.h"
+#include "server/tools/check/dry_run.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace ownerguard::fuzz {

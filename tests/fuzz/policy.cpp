@@ -1,7 +1,7 @@
 // Any policy or settings file is refused with its name, or can be put in force and registered.
 
-#include "policies/policy_source.h"
-#include "policies/settings.h"
+#include "policies/load/policy_source.h"
+#include "policies/load/settings.h"
 #include "server/registration/match_conditions.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -2,8 +2,8 @@
 
 #include "server/webhook/review.h"
 
-#include "policies/policy_source.h"
-#include "server/offline/inventory.h"
+#include "policies/load/policy_source.h"
+#include "server/input/inventory.h"
 #include "server/webhook/review.h"
 #include "tests/fuzz/fuzz.h"
 

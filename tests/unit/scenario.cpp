@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "policies/policy_source.h"
+#include "policies/load/policy_source.h"
 #include "server/webhook/review.h"
 
 namespace ownerguard::test {

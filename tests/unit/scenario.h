@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "policies/engine.h"
+#include "policies/engine/engine.h"
 
 namespace ownerguard::test {
 

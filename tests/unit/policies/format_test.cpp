@@ -1,6 +1,6 @@
 #include <doctest/doctest.h>
 
-#include "policies/settings.h"
+#include "policies/load/settings.h"
 #include "tests/unit/scenario.h"
 
 namespace ownerguard::test {

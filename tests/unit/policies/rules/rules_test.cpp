@@ -26,11 +26,11 @@ TEST_CASE("each rule gives the expected mode, and a message that names it") {
     CHECK(result.summary() ==
           (example.expected == Mode::off ? "" : example.rule + ':' + std::string(nameOf(example.expected))));
     for (const Finding& finding : result.findings) {
-      INFO(finding.message);
-      CHECK(finding.message.starts_with("ownerguard " + example.rule + ": "));
-      CHECK(contains(finding.message, example.mentions));
+      INFO(finding.message());
+      CHECK(finding.message().starts_with("ownerguard " + example.rule + ": "));
+      CHECK(contains(finding.message(), example.mentions));
       // Beside other webhooks' warnings, the API server may cut one there.
-      CHECK((finding.mode != Mode::warn || finding.message.size() <= 256));
+      CHECK((finding.mode != Mode::warn || finding.message().size() <= 256));
     }
   }
 }

@@ -1,9 +1,9 @@
 #include <doctest/doctest.h>
 
 #include "base/text.h"
+#include "policies/model/status_history.h"
 #include "server/webhook/conflict_loops.h"
 #include "server/webhook/review.h"
-#include "server/webhook/rewind_limiter.h"
 #include "tests/unit/scenario.h"
 
 namespace ownerguard::test {
@@ -60,14 +60,14 @@ TEST_CASE("lookups get most of the API server's timeout") {
 
 TEST_CASE("a conflict outranks other denials, and keeps Kubernetes' sentence") {
   const Document answer = respond({{{"a", Mode::deny, "first"},
-                                    {"b", Mode::deny, "second", Denial::conflict},
-                                    {"c", Mode::deny, "third", Denial::invalid}}});
+                                    {"b", Mode::deny, "second", "", Denial::conflict},
+                                    {"c", Mode::deny, "third", "", Denial::invalid}}});
   const Value status = answer.root()["response"]["status"];
   CHECK(status["code"].integer() == 409);
   CHECK(status["reason"].string() == "Conflict");
   CHECK(contains(status["message"].text(),
-                 "the object has been modified; please apply your changes to the latest version and try again (first; "
-                 "second; third)"));
+                 "the object has been modified; please apply your changes to the latest version and try again "
+                 "(ownerguard a: first; ownerguard b: second; ownerguard c: third)"));
 }
 
 TEST_CASE("a warning is one whole line, and an audit is no warning") {
@@ -79,10 +79,10 @@ TEST_CASE("a warning is one whole line, and an audit is no warning") {
   const Value response = answer.root()["response"];
   const std::vector<std::string> warnings = response["warnings"].strings();
   REQUIRE(warnings.size() == 1);
-  CHECK(warnings[0].starts_with("line one é"));
-  CHECK(warnings[0].size() == message.size() - 1);
+  CHECK(warnings[0].starts_with("ownerguard a: line one é"));
+  CHECK(warnings[0].size() == ("ownerguard a: " + message).size() - 1);
   CHECK(response["allowed"].boolean() == true);
-  CHECK(response["auditAnnotations"]["b"].string() == "quiet");
+  CHECK(response["auditAnnotations"]["b"].string() == "ownerguard b: quiet");
 }
 
 TEST_CASE("warnings that the API server would cut lose their middle, and keep their advice") {
@@ -93,7 +93,7 @@ TEST_CASE("warnings that the API server would cut lose their middle, and keep th
   const Document answer = respond({std::vector<Finding>(3, {"a", Mode::warn, message + " Do this"})});
   const std::vector<std::string> warnings = answer.root()["response"]["warnings"].strings();
   REQUIRE(warnings.size() == 3);
-  CHECK(warnings[0].starts_with("start é"));
+  CHECK(warnings[0].starts_with("ownerguard a: start é"));
   CHECK(contains(warnings[0], "é...é"));
   CHECK(warnings[0].ends_with("é Do this"));
   CHECK(3 * warnings[0].size() <= 4096);
@@ -106,17 +106,16 @@ TEST_CASE("a repair that leaves no owner removes the list") {
 }
 
 struct Rewinder {
-  RewindLimiter limiter{};
-  Instant start = Clock::now();
+  Instant now{};
+  StatusHistory history{[this] { return now; }};
 
-  bool isRefused(std::chrono::seconds at, const std::string& storedStatus = "1", bool dryRun = false,
-                 bool relents = true) {
-    const Review review = reviewOf(database().with(R"("status":)" + storedStatus));
+  bool isRefused(std::chrono::seconds at, const std::string& storedStatus = "1", bool dryRun = false) {
+    const Object stored = database().with(R"("status":)" + storedStatus);
+    const Review review = readReview(Scenario().review(&stored, &stored, "status"));
     Write write = review.write.value_or(Write());
     write.dryRun = dryRun;
-    Verdict verdict{{{.mode = Mode::deny, .relents = relents}}};
-    limiter.apply(write, verdict, start + at);
-    return verdict.denied();
+    now = Instant() + at;
+    return history.countRefusal(write);
   }
 };
 
@@ -127,8 +126,20 @@ TEST_CASE("a rewind is allowed for ten minutes after three refusals over ten sec
   }
   CHECK_FALSE(rewinder.isRefused(10s));
   CHECK_FALSE(rewinder.isRefused(609s, "2"));
-  CHECK(rewinder.isRefused(609s, "2", false, false));
   CHECK(rewinder.isRefused(611s, "2"));
+}
+
+TEST_CASE("only a rewind is let through once retries have failed") {
+  Instant now;
+  StatusHistory history([&] { return now += 5s; });
+  Scenario scenario{.history = &history};
+  scenario.setMode("status-condition-duplicate", Mode::deny);
+  Result result;
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    result = scenario.writeStatus(R"({"observedGeneration":3})",
+                                  R"({"observedGeneration":2,"conditions":[{"type":"A"},{"type":"A"}]})");
+  }
+  CHECK(result.summary() == "status-generation-rewound:warn status-condition-duplicate:deny");
 }
 
 TEST_CASE("limiter is not used up by few refusals, by dry runs, or across a stored status") {

@@ -1,0 +1,29 @@
+add_subdirectory(bench)
+add_subdirectory(fuzz)
+add_subdirectory(unit)
+
+if(OWNERGUARD_SANITIZE STREQUAL address)
+  target_sources(ownerguard PRIVATE sanitizer_options.cpp)
+  target_compile_definitions(ownerguard PRIVATE OWNERGUARD_REPORTS="${PROJECT_BINARY_DIR}/reports")
+endif()
+
+function(add_pytest name)
+  add_test(NAME ${name} COMMAND ${CMAKE_PREFIX_PATH}/bin/python -m pytest ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 3600 ENVIRONMENT_MODIFICATION
+                       "PATH=path_list_prepend:${CMAKE_PREFIX_PATH}/bin;PYTHONNOUSERSITE=set:1")
+endfunction()
+
+add_test(NAME unit COMMAND unit_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_pytest(cli tests/cli)
+
+# These wait for much of their time, so more run side by side than two cores could compute.
+add_pytest(cluster tests/cluster -m "not alone" --numprocesses=3)
+set_tests_properties(cluster PROPERTIES PROCESSORS 3 COST 1000)
+
+add_pytest(alone tests/cluster -m alone)
+set_tests_properties(alone PROPERTIES RUN_SERIAL ON)
+
+set(on_oldest registration owner_rules status_rules protection backstop disks)
+list(TRANSFORM on_oldest REPLACE ".+" "tests/cluster/test_\\0.py")
+add_pytest(oldest ${on_oldest})
+set_tests_properties(oldest PROPERTIES ENVIRONMENT CONTROL_PLANE_BIN=${CMAKE_PREFIX_PATH}/oldest/bin)
