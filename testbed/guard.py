@@ -115,11 +115,12 @@ class Guard(Server):
 
 
 @contextlib.contextmanager
-def guarding(plane: ControlPlane, settings: Sequence[str] = (), failure_policy: str = "Ignore") -> Iterator[Guard]:
-    """With a long timeout, so that a busy machine leaves no lookup unanswered."""
+def guarding(
+    plane: ControlPlane, settings: Sequence[str] = (), failure_policy: str = "Ignore", *flags: str
+) -> Iterator[Guard]:
     guard = Guard(plane.directory / "ownerguard", [f"--kubeconfig={plane.guard_kubeconfig}"], settings)
     try:
-        with guard.registered(plane, failure_policy, "--timeout=10"):
+        with guard.registered(plane, failure_policy, *flags):
             yield guard
     finally:
         guard.stop()

@@ -27,3 +27,6 @@ set(on_oldest registration owner_rules status_rules protection backstop disks)
 list(TRANSFORM on_oldest REPLACE ".+" "tests/cluster/test_\\0.py")
 add_pytest(oldest ${on_oldest})
 set_tests_properties(oldest PROPERTIES ENVIRONMENT CONTROL_PLANE_BIN=${CMAKE_PREFIX_PATH}/oldest/bin)
+
+# Side by side, Go's programs would spend a tenth of the CPU on idle threads, and on handing memory back and forth.
+set_property(TEST cli cluster oldest APPEND PROPERTY ENVIRONMENT GOMAXPROCS=1 GODEBUG=madvdontneed=0)

@@ -48,8 +48,9 @@ class Cluster:
         settings = [str(setting) for setting in settings]
         if self.guard is None or self.guard.settings != settings:
             self.unguard()
-            # Failing closed turns a failed call or a matchCondition's error into a failed test.
-            self.guard = self.stack.enter_context(guarding(self.plane, settings, "Fail"))
+            # Failing closed turns a failed call or a matchCondition's error into a failed test. The timeout leaves
+            # time for lookups while other tests take the CPU.
+            self.guard = self.stack.enter_context(guarding(self.plane, settings, "Fail", "--timeout=10"))
             wait_for_admission_policies(self.plane.api)
         return self.guard
 

@@ -19,7 +19,7 @@ from workloads import pod
 
 from testbed.crds import crd
 from testbed.guard import ROOT
-from testbed.objects import CLAIM, CONFIG_MAP, DATABASE, NAMESPACE, SECRET, new, owners_of, protect, ref, volume
+from testbed.objects import CLAIM, CONFIG_MAP, DATABASE, NAMESPACE, SECRET, new, protect, ref, volume
 from testbed.processes import tool, wait_for
 
 pytestmark = pytest.mark.usefixtures("unguarded")
