@@ -53,8 +53,8 @@ std::vector<Tie> Ties::declaredBy(const StoredObject& object, Value content, Evi
   std::vector<Tie> ties;
   const Write stored{.kind = object.self.groupKind(), .ns = object.ns};
   for (const auto& [match, belonging] : rules_) {
-    const auto name =
-        belonging->name && match->mayMatch(stored, content) ? belonging->name->name(content) : std::nullopt;
+    const std::optional<Template>& pattern = belonging->name;
+    const auto name = pattern && match->mayMatch(stored, content) ? pattern->name(content) : std::nullopt;
     if (name && (belonging->owner != stored.kind || *name != object.self.name) &&
         match->matches(stored, content, evidence)) {
       ties.push_back({belonging, *name});
