@@ -2,9 +2,10 @@ add_subdirectory(bench)
 add_subdirectory(fuzz)
 add_subdirectory(unit)
 
+add_library(sanitizer_options OBJECT EXCLUDE_FROM_ALL sanitizer_options.cpp)
+target_compile_definitions(sanitizer_options PRIVATE OWNERGUARD_REPORTS="${PROJECT_BINARY_DIR}/reports")
 if(OWNERGUARD_SANITIZE STREQUAL address)
-  target_sources(ownerguard PRIVATE sanitizer_options.cpp)
-  target_compile_definitions(ownerguard PRIVATE OWNERGUARD_REPORTS="${PROJECT_BINARY_DIR}/reports")
+  target_link_libraries(ownerguard PRIVATE sanitizer_options)
 endif()
 
 function(add_pytest name)

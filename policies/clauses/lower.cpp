@@ -1,7 +1,6 @@
 // A milder mode of built-in rules for the objects that match.
 
 #include "policies/clauses/shared.h"
-#include "policies/model/documents.h"
 
 namespace ownerguard {
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "policies/graph/ancestors.h"
+#include "policies/model/documents.h"
 #include "policies/rules/rule.h"
 
 namespace ownerguard {

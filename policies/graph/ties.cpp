@@ -1,6 +1,7 @@
 #include "policies/graph/ties.h"
 
 #include <algorithm>
+#include <span>
 
 namespace ownerguard {
 

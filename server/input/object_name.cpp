@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/input_error.h"
 #include "base/text.h"
 
 namespace ownerguard {

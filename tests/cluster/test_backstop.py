@@ -257,6 +257,11 @@ def test_an_upgrade_from_the_chart_that_owned_it_never_drops_it(installation, pl
     succeeded(installation.helm("upgrade", "ownerguard", CHART, "--reuse-values", "--set=observe=true", "--wait"))
     installation.wait_for_old_pods()
     warns(api.create(orphan(ns), dryRun="All"), "owner-missing")
+    assert plane.survives(claim)
+
+    succeeded(installation.helm("rollback", "ownerguard", "1", "--wait"))
+    assert backstop().keys() > before.keys() and plane.survives(claim)
+    succeeded(installation.helm("upgrade", "ownerguard", CHART, "--reset-then-reuse-values", "--wait"))
     succeeded(installation.helm("uninstall", "ownerguard", "--wait"))
     assert backstop().keys() > before.keys() and plane.survives(claim)
 
