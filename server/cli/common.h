@@ -12,6 +12,7 @@
 #include "server/config/configuration.h"
 #include "server/input/live_cluster.h"
 #include "server/input/manifest_folder.h"
+#include "server/report/report.h"
 #include "server/serve/policy_warnings.h"
 
 // What several commands do alike. `cluster` is null where a command reads none.
