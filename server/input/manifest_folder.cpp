@@ -63,8 +63,8 @@ bool isInChart(const fs::path& file) {
 }
 
 // For a file that cannot be read: whether it is a template outside a chart, such as one of Ansible's.
-bool isTemplate(const std::string& file) {
-  const fs::path folder = fs::absolute(file).parent_path();
+bool isTemplate(const std::string& file, const std::string& root) {
+  const fs::path folder = fs::path(file).lexically_relative(root).parent_path();
   return std::ranges::find(folder, "templates") != folder.end() && (mentions(file, "{{") || mentions(file, "{%"));
 }
 
@@ -92,7 +92,7 @@ bool readManifests(const std::string& path, const ManifestVisitor& visit, std::v
     try {
       hasDocuments = readManifestFile(file, note) || hasDocuments;
     } catch (const InputError&) {
-      if (file != path && isTemplate(file)) {
+      if (isTemplate(file, path)) {
         renderers.insert("the tool that fills its templates");
       } else if (file == path || hasObjects || isMeantAsManifests(file)) {
         throw;

@@ -17,8 +17,9 @@ Url Url::parse(const std::string& text) {
     return std::string(found != nullptr ? found : "");
   };
   const CURLUcode code = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), CURLU_PATH_AS_IS);
-  if (code != CURLUE_OK || !part(CURLUPART_SCHEME).starts_with("http") ||
-      text.find_first_of("@?#") != std::string::npos) {
+  // curl also takes one slash after the scheme, or three.
+  const bool hasAuthority = (text.starts_with("https://") || text.starts_with("http://")) && text.find(":///") > 5;
+  if (code != CURLUE_OK || !hasAuthority || text.find_first_of("@?#") != std::string::npos) {
     throw InputError(std::string("expected a URL such as https://host:8443, with no credentials, query or fragment") +
                      (code == CURLUE_OK ? "" : std::string(": ") + curl_url_strerror(code)));
   }

@@ -50,6 +50,12 @@ def test_in_a_folder_what_is_no_manifest_is_skipped_and_counted(folder, command)
     assert "rendering first" in unrendered["why"] and "`helm template` or `kubectl kustomize`" in unrendered["why"]
 
 
+def test_a_folder_above_the_one_given_makes_no_template_of_a_broken_manifest(folder):
+    broken = ORPHAN.replace("  name: c", "\tname: c") + "data: {text: '{{ $value }}'}"
+    root = folder({"templates/repo/a.yaml": ORPHAN, "templates/repo/broken.yaml": broken})
+    assert "broken.yaml:" in failure("check", root / "templates/repo")
+
+
 def test_a_manifest_that_only_holds_a_template_is_read(folder):
     files = {"templates/alert.yaml": ORPHAN + "data: {text: '{{ $value }}'}"}
     assert ("c", "two-controllers", "deny") in found(report("check", folder(files)))
