@@ -59,7 +59,7 @@ target_link_libraries(ownerguard_policies PUBLIC ownerguard_base)
 file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS server/*.cpp)
 file(GLOB commands_sources CONFIGURE_DEPENDS server/cli/*.cpp server/tools/run/*.cpp)
 list(REMOVE_ITEM server_sources ${commands_sources})
-add_library(ownerguard_server STATIC ${server_sources} ${DEFINITIONS_SOURCE})
+add_library(ownerguard_server STATIC ${server_sources} ${DEFINITIONS_SOURCE} ${GATE_SOURCE})
 target_compile_definitions(ownerguard_server PUBLIC OWNERGUARD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ownerguard_server
   PUBLIC ownerguard_policies ownerguard_certs Threads::Threads

@@ -14,7 +14,7 @@ WITH_GO := $(IN_TOOLCHAIN) $(LESS_GC) GOPATH="$(CURDIR)/build/go/path" GOCACHE="
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
 
-.PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test sanitize \
+.PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test csi-test sanitize \
   fuzz bench lint format toolchain demo-tools test-tools test-programs unit-program etcd example-operator promtool configure clean
 .NOTPARALLEL:
 
@@ -51,6 +51,11 @@ cli-test: promtool build
 
 cluster-test: etcd promtool example-operator build
 	@export $(WITH_GO) && $(PYTHON) -m pytest tests/cluster $(ARGS)
+
+# Apart from the other tests, as the provisioner takes minutes to compile.
+csi-test: etcd build
+	@$(WITH_GO) go build -C testbed/csi -o "$(CURDIR)/build/testbed/" . tool
+	@PROVISIONER=csi $(LESS_GC) $(PYTHON) -m pytest tests/cluster/test_trash*.py $(ARGS)
 
 sanitize: etcd
 	@$(IN_TOOLCHAIN) scripts/sanitize $(JOBS) tests

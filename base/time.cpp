@@ -56,6 +56,11 @@ std::optional<std::int64_t> parseTimestamp(std::string_view text) {
 
 std::string formatTimestamp(std::int64_t seconds) { return fmt::format("{:%FT%TZ}", fmt::gmtime(seconds)); }
 
+std::string formatDuration(std::int64_t seconds) {
+  const auto part = [](std::int64_t count, char unit) { return count == 0 ? "" : std::to_string(count) + unit; };
+  return seconds == 0 ? "0s" : part(seconds / 3600, 'h') + part(seconds / 60 % 60, 'm') + part(seconds % 60, 's');
+}
+
 std::optional<double> secondsIn(std::string_view duration) {
   static const std::map<std::string_view, double> kUnits{{"ms", 1e-3}, {"s", 1}, {"m", 60}, {"h", 3600}};
   double seconds = 0;

@@ -17,5 +17,7 @@ std::string formatTimestamp(std::int64_t seconds);
 
 // A duration as Go and Kubernetes write it, such as 500ms, 1.5s or 1h30m.
 std::optional<double> secondsIn(std::string_view duration);
+// Such as 72h or 1h30m.
+std::string formatDuration(std::int64_t seconds);
 
 }  // namespace ownerguard

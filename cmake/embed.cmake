@@ -1,4 +1,4 @@
-# Compiles the packs, the example cases and the CRDs into the binary. PACKS_SOURCE and DEFINITIONS_SOURCE are the results.
+# Compiles the packs, the example cases, the CRDs and the gate into the binary. The results are the *_SOURCE files.
 function(sources_of variable)
   file(GLOB files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${ARGN})
   set(sources "")
@@ -18,3 +18,7 @@ configure_file(policies/packs/packs.cpp.in ${PACKS_SOURCE} @ONLY)
 sources_of(DEFINITION_SOURCES charts/ownerguard/definitions.yaml)
 set(DEFINITIONS_SOURCE ${PROJECT_BINARY_DIR}/generated/definitions.cpp)
 configure_file(server/config/definitions.cpp.in ${DEFINITIONS_SOURCE} @ONLY)
+
+sources_of(GATE_SOURCES charts/ownerguard/gate.yaml)
+set(GATE_SOURCE ${PROJECT_BINARY_DIR}/generated/gate_source.cpp)
+configure_file(server/registration/gate_source.cpp.in ${GATE_SOURCE} @ONLY)

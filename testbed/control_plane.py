@@ -24,6 +24,8 @@ CONTROLLERS = "garbagecollector,namespace,pvc-protection,deployment,replicaset,s
 GUARD_RULES = [
     {"apiGroups": ["apps", "cluster.x-k8s.io", "bootstrap.cluster.x-k8s.io"], "resources": ["*"], "verbs": ["get"]},
     {"apiGroups": [""], "resources": ["namespaces", "persistentvolumeclaims", "persistentvolumes"], "verbs": ["get"]},
+    {"apiGroups": [""], "resources": ["persistentvolumes"], "verbs": ["patch"]},
+    {"apiGroups": ["storage.k8s.io", "admissionregistration.k8s.io"], "resources": ["*"], "verbs": ["get"]},
     {"apiGroups": [""], "resources": ["events"], "verbs": ["create"]},
     {"apiGroups": ["ownerguard.dev"], "resources": ["*/status"], "verbs": ["patch"]},
     {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]},

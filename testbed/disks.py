@@ -11,6 +11,7 @@ from testbed.objects import VOLUME, new, volume
 from testbed.processes import wait_for
 
 CLASS = "host-path"
+HOST_PATH = "kubernetes.io/host-path"
 VOLUME_CONTROLLERS: Object = {
     "controllers": f"{CONTROLLERS},persistentvolume-binder,pv-protection",
     "enable-hostpath-provisioner": "true",
@@ -29,11 +30,13 @@ class Disk:
 class Disks:
     """For a control plane that runs VOLUME_CONTROLLERS."""
 
-    def __init__(self, plane: ControlPlane) -> None:
-        self.plane, self.api = plane, plane.api
+    def __init__(self, plane: ControlPlane, provisioner: str = HOST_PATH) -> None:
+        self.plane, self.api, self.provisioner = plane, plane.api, provisioner
         self.made: list[Disk] = []
-        storage = new(("storage.k8s.io/v1", "StorageClass"), "", CLASS, provisioner="kubernetes.io/host-path")
-        self.api.apply(storage, "testbed").require()
+        self.api.apply(self.storage_class(CLASS), "testbed").require()
+
+    def storage_class(self, name: str) -> Object:
+        return new(("storage.k8s.io/v1", "StorageClass"), "", name, provisioner=self.provisioner)
 
     @staticmethod
     def claim(namespace: str, name: str, owners: list[Object] | None = None, labels: Object | None = None) -> Object:
@@ -52,7 +55,8 @@ class Disks:
         bound = self.api.get(claim).require()
         stored = self.api.get(new(VOLUME, "", bound["spec"]["volumeName"])).require()
         self.api.catch_up(bound)
-        self.made.append(Disk(bound, stored, Path(stored["spec"]["hostPath"]["path"]) / "rows"))
+        source = stored["spec"].get("hostPath") or stored["spec"]["csi"]["volumeAttributes"]
+        self.made.append(Disk(bound, stored, Path(source["path"]) / "rows"))
         self.made[-1].file.write_text("42")
         return self.made[-1]
 
@@ -63,6 +67,8 @@ class Disks:
         """Whether their files outlast that of a claim which is deleted after everything so far."""
         self.plane.let_collector_run()
         canary = self.create("kube-system", f"canary-{secrets.token_hex(4)}")
+        past_the_gate = {"ownerguard.dev/let-go": canary.claim["metadata"]["uid"]}
+        self.api.patch(canary.volume, {"metadata": {"annotations": past_the_gate}}).require()
         self.api.delete(canary.claim).require()
         self.wait_until_erased(canary)
         return all(disk.file.exists() and self.plane.survives(disk.volume) for disk in disks)

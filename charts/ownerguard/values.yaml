@@ -8,6 +8,13 @@ enforce:
   namespaces: []
   # And in those with these labels, such as {matchLabels: {ownerguard: enforce}}. Empty means none.
   namespaceSelector: {}
+# Keeps the disk of a deleted claim for a while, so that `ownerguard trash restore` can bring it back. Off while observing.
+trash:
+  enabled: true
+  # A volume is kept for as long as it had existed: at least an hour, and at most this.
+  keepFor: 72h
+  # The most that the annotation ownerguard.dev/keep-for on a claim or a Namespace can ask for.
+  maxKeepFor: 720h
 # A rule's or policy's mode, such as {no-controller: warn}. `ownerguard explain` lists the names.
 modes: {}
 # Repairs, such as {clickhouse-volume-owner: on}.

@@ -25,6 +25,7 @@ void report(Judgement& judgement, const Judge& judge, Finding finding, Answer<Fa
     finding.mode = decision.mode;
     finding.problem = std::move(fault.problem);
     finding.fix = std::move(fault.fix);
+    std::ranges::move(fault.doomed, std::back_inserter(verdict.doomed));
     finding.withheld = decision.isObserved ? Withheld::denial : Withheld::nothing;
     finding.exception = decision.exception != nullptr ? decision.exception->name : "";
     verdict.findings.push_back(std::move(finding));
@@ -45,8 +46,17 @@ RuleInput ruleInputOf(Judgement& judgement, const Owners& added, StatusCondition
     return label != nullptr && judgement.modes.settle(*label, Severity::full, judgement.evidence).mode == Mode::deny;
   };
   const auto isExempt = [&](const StoredObject& object) { return judgement.isExempt(object); };
-  return {judgement.write,    added,       conditions,      judgement.evidence, judgement.rulebook.ties(),
-          isExpectedHandover, isProtected, isLabelEnforced, isExempt,           judgement.search.get()};
+  return {judgement.write,
+          added,
+          conditions,
+          judgement.evidence,
+          judgement.rulebook.ties(),
+          judgement.rulebook.settings().trashInForce(),
+          isExpectedHandover,
+          isProtected,
+          isLabelEnforced,
+          isExempt,
+          judgement.search.get()};
 }
 
 Fault faultOf(const Breach& breach, const BoundRule& bound, const Write& write) {

@@ -18,6 +18,8 @@ struct Verdict {
   LookupTally lookups{};
   std::vector<std::string> remarks{};  // Warnings for the writer that are no findings.
 
+  std::vector<DoomedClaim> doomed{};
+
   bool denied() const { return std::ranges::count(findings, Mode::deny, &Finding::mode) > 0; }
 };
 

@@ -34,6 +34,19 @@ void readExemptions(const Field& field, Scope& scope) {
   scope.exemptNamespaces = readNamespacePatterns(field["namespaces"]);
 }
 
+TrashSettings readTrash(const Field& field) {
+  field.allowKeys({"enabled", "keepFor", "maxKeepFor"});
+  const auto duration = [](const Field& given, std::int64_t fallback) {
+    const auto seconds = given.isSet() ? parseKeepFor(given.text()) : fallback;
+    if (!seconds) {
+      given.fail(inQuotes(given.text()) + " is not a duration such as 30m or 72h, of at most 100 years");
+    }
+    return *seconds;
+  };
+  return {field.isSet() ? std::optional(!field["enabled"].isSet() || field["enabled"].boolean()) : std::nullopt,
+          {duration(field["keepFor"], TrashTerms().keepFor), duration(field["maxKeepFor"], TrashTerms().maxKeepFor)}};
+}
+
 }  // namespace
 
 bool NamespaceSet::holds(const GroupKind& kind, const std::string& ns, Value object, Evidence& evidence) const {
@@ -66,6 +79,7 @@ Settings readSettings(const Field& document) {
     settings.enforced.push_back({name.text(), true, name.location()});
   }
   settings.restoreUsers = document["restoreUsers"].patterns();
+  settings.trash = readTrash(document["trash"]);
   return settings;
 }
 
@@ -80,7 +94,7 @@ SettingsFile loadSettings(const Source& source) {
     documents[1].fail("a settings file holds one document; put policies in files of their own");
   }
   document.allowKeys({"apiVersion", "kind", "observe", "strict", "modes", "repairs", "policies", "restoreUsers",
-                      "exempt", "apiGroups", "guardedResources", "enforce"});
+                      "exempt", "apiGroups", "guardedResources", "enforce", "trash"});
 
   SettingsFile file{readSettings(document)};
   Settings& settings = file.settings;

@@ -7,6 +7,7 @@
 #include "base/yaml.h"
 #include "policies/load/scope.h"
 #include "policies/model/finding.h"
+#include "policies/trash/forecast.h"
 
 namespace ownerguard {
 
@@ -38,6 +39,10 @@ struct Settings {
   bool observe = false;
   bool strict = false;
   Scope scope{};
+  TrashSettings trash{};
+
+  bool keepsTrash() const { return !observe && trash.enabled != false; }
+  TrashSettings trashInForce() const { return {keepsTrash() ? trash.enabled : false, trash.terms}; }
 
   bool observes(std::string_view name) const {
     return observe && std::ranges::count(enforced, name, &Override<bool>::name) == 0;
@@ -58,6 +63,9 @@ struct Settings {
     enforced.insert(enforced.end(), later.enforced.begin(), later.enforced.end());
     if (!later.enforcedIn.names.empty() || !later.enforcedIn.selector.requirements.empty()) {
       enforcedIn = later.enforcedIn;
+    }
+    if (later.trash.enabled) {
+      trash = later.trash;
     }
     if (later.observe || later.strict) {
       observe = later.observe;

@@ -24,6 +24,12 @@ enum class Severity {
   undeniable,  // Never denied, because a lookup had no answer or a removal must go on.
 };
 
+// A claim that a write takes along, and whose volume the trash will keep.
+struct DoomedClaim {
+  std::string uid;
+  std::string volume;
+};
+
 // What a rule or a policy found. It knows nothing of modes.
 struct Fault {
   std::string problem{};  // With what Kubernetes would do. Empty where nothing is certain.
@@ -31,6 +37,7 @@ struct Fault {
   Severity severity = Severity::full;
   // How severe it would be if the lookups that had no answer went against the write, where that is worse.
   std::optional<Severity> atWorst{};
+  std::vector<DoomedClaim> doomed{};
 };
 
 // What would have been done, were the settings not observing.

@@ -30,7 +30,10 @@ std::string reclaimPolicyOf(Value volume) {
 
 double sizeOf(Value claim) {
   const Value capacity = claim["status"]["capacity"]["storage"];
-  const Value quantity = capacity.isSet() ? capacity : claim["spec"]["resources"]["requests"]["storage"];
+  return bytesIn(capacity.isSet() ? capacity : claim["spec"]["resources"]["requests"]["storage"]);
+}
+
+double bytesIn(Value quantity) {
   const std::string text = quantity.string();
   double amount = quantity.number().value_or(0);
   const std::string_view unit(std::from_chars(text.data(), text.data() + text.size(), amount).ptr);

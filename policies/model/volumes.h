@@ -20,6 +20,7 @@ inline bool awaitsVolume(Value claim) {
 bool isAnotherClaims(Value volume, const StoredObject& claim, Value claimContent);
 std::string reclaimPolicyOf(Value volume);
 inline bool isRetained(Value volume) { return reclaimPolicyOf(volume) == "Retain"; }
+double bytesIn(Value quantity);
 // What a claim has or else asks for, in bytes.
 double sizeOf(Value claim);
 // Such as 1.5Gi.

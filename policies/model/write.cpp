@@ -12,6 +12,11 @@ bool isBuiltIn(const GroupKind& kind) { return matchesAny(builtInGroups(), kind.
 
 }  // namespace
 
+bool isKubernetesCollector(std::string_view user) {
+  return user == "system:serviceaccount:kube-system:generic-garbage-collector" ||
+         user == "system:serviceaccount:kube-system:namespace-controller" || user == "system:kube-controller-manager";
+}
+
 bool Exemption::covers(const User& user) const {
   return matchesAny(users, user.name) ||
          std::ranges::any_of(user.groups, [&](const std::string& group) { return matchesAny(groups, group); });

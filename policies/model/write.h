@@ -29,6 +29,9 @@ struct User {
   Value extra{};
 };
 
+// Whether it is the garbage collector or the namespace controller, which delete what another's DELETE has doomed.
+bool isKubernetesCollector(std::string_view user);
+
 // Writers that something does not apply to. Each name may end in `*`.
 struct Exemption {
   std::vector<std::string> users{};
@@ -62,6 +65,8 @@ struct Write {
   bool holdsOnlyOwners = false;      // The rest of the object was not kept, as no policy is concerned with it.
   const Survey* survey = nullptr;    // Only in an audit.
   StatusHistory* history = nullptr;  // Only where earlier writes are known.
+
+  std::int64_t time = 0;  // In Unix seconds.
 
   // The object that the write is about: the stored one where there is no new one.
   Value subject() const { return operation == Operation::remove ? oldObject : object; }

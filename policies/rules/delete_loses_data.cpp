@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "base/text.h"
+#include "base/time.h"
 #include "policies/model/volumes.h"
 #include "policies/rules/rule.h"
 
@@ -13,6 +15,7 @@ namespace ownerguard {
 namespace {
 
 constexpr std::size_t kMostInstancesCounted = 1000;
+constexpr std::size_t kMostNamesInCommand = 5;
 
 struct Part {
   std::string text;  // Empty where there is nothing to tell.
@@ -20,44 +23,82 @@ struct Part {
   bool isByOperator = false;
 };
 
-Part lostClaims(const RuleInput& input) {
+// The claims that go with their data, and those whose disks the trash keeps.
+struct Claims {
+  TakenList lost{};
+  TakenList kept{};
+  std::int64_t keptFor = std::numeric_limits<std::int64_t>::max();  // The shortest.
+  bool isSure = false;
+
+  // `volume` is null where it could not be read.
+  void add(const Taken& claim, const Taken* volume, const Write& write, TrashForecast& trash) {
+    // A volume that is pointed elsewhere is released with no DELETE. Without a UID, it is offered to others instead.
+    const bool isMoved = write.kind == kVolumeKind && write.operation != Operation::remove;
+    const std::int64_t seconds =
+        volume == nullptr || (isMoved && write.object["spec"]["claimRef"]["uid"].text().empty())
+            ? 0
+            : trash.keptFor({isMoved ? write.object : volume->content, isMoved ? Value() : claim.content});
+    (seconds > 0 ? kept : lost).push_back(&claim);
+    keptFor = seconds > 0 ? std::min(keptFor, seconds) : keptFor;
+  }
+
+  std::string until(const Write& write) const { return formatTimestamp(write.time + keptFor); }
+};
+
+Claims findClaims(const RuleInput& input, TrashForecast& trash) {
   DeletionSearch& search = *input.search;
-  TakenList claims = search.claims(input.mayDeny ? DeletionSearch::Summary::none : DeletionSearch::Summary::any);
-  std::erase_if(claims, [&](const Taken* claim) {
-    // Whoever names a claim in a DELETE knows that it goes.
+  TakenList taken = search.claims(input.mayDeny ? DeletionSearch::Summary::none : DeletionSearch::Summary::any);
+  std::erase_if(taken, [&](const Taken* claim) {
     return (claim == &search.target() && !input.write.isPrune) || input.isExempt(claim->object) ||
            (isScratchClaim(claim->object) && !claim->goesBy(Deletion::Via::binding));
   });
-  const std::vector<DeletionSearch::Volume> volumes = search.volumesOf(claims);
-  std::vector<std::string> names;
-  std::size_t count = 0;
-  double bytes = 0;
-  bool isSure = false;
-  bool isByOperator = false;
-  for (std::size_t index = 0; index < claims.size(); ++index) {
-    const Taken& claim = *claims[index];
-    const auto& [presence, isAnothers, taken] = volumes[index];
+  const std::vector<DeletionSearch::Volume> volumes = search.volumesOf(taken);
+  Claims claims;
+  for (std::size_t index = 0; index < taken.size(); ++index) {
+    const Taken& claim = *taken[index];
+    const auto& [presence, isAnothers, volume] = volumes[index];
     // A volume that cannot be found is not known to be retained.
-    if (presence == Presence::present
-            ? taken == nullptr
-            : presence == Presence::absent && claim.content["status"]["phase"].text() != "Bound") {
-      continue;
-    }
-    if (!search.surelyTakes(claim)) {
-      continue;
-    }
-    ++count;
-    isByOperator = isByOperator || claim.goesBy(Deletion::Via::itsOperator);
-    bytes += sizeOf(claim.content);
-    isSure = isSure || presence != Presence::unknown;
-    if (names.size() < 3 && search.mayName(claim.object.ns)) {
-      names.push_back(inQuotes(claim.object.self.name));
+    const bool hasNoData = presence == Presence::present
+                               ? volume == nullptr
+                               : presence == Presence::absent && claim.content["status"]["phase"].text() != "Bound";
+    if (!hasNoData && search.surelyTakes(claim)) {
+      claims.add(claim, volume, input.write, trash);
+      claims.isSure = claims.isSure || presence != Presence::unknown;
     }
   }
-  return {count == 0 ? ""
-                     : fmt::format("{} ({}{}{}), with the data", counted(count, "bound claim"), describeSize(bytes),
-                                   names.empty() ? "" : ": ", names.empty() ? "" : firstOf(names, count)),
+  return claims;
+}
+
+Part describeClaims(const TakenList& claims, bool isSure, const std::string& fate, const DeletionSearch& search) {
+  std::vector<std::string> names;
+  double bytes = 0;
+  bool isByOperator = false;
+  for (const Taken* const claim : claims) {
+    isByOperator = isByOperator || claim->goesBy(Deletion::Via::itsOperator);
+    bytes += sizeOf(claim->content);
+    if (names.size() < 3 && search.mayName(claim->object.ns)) {
+      names.push_back(inQuotes(claim->object.self.name));
+    }
+  }
+  return {claims.empty()
+              ? ""
+              : fmt::format("{} ({}{}{}), {}", counted(claims.size(), "bound claim"), describeSize(bytes),
+                            names.empty() ? "" : ": ", names.empty() ? "" : firstOf(names, claims.size()), fate),
           isSure, isByOperator};
+}
+
+std::string howToUndo(const TakenList& kept, const DeletionSearch& search) {
+  const std::string& ns = kept.front()->object.ns;
+  std::vector<std::string> names;
+  for (const Taken* const claim : kept) {
+    // Only a file can hold a name that a shell would read as more.
+    if (claim->object.ns != ns || !search.mayName(ns) || !isDnsLabel(ns) || !isDnsSubdomain(claim->object.self.name)) {
+      return "To undo that, see `ownerguard trash`";
+    }
+    names.push_back(claim->object.self.name);
+  }
+  const bool isAll = names.size() > kMostNamesInCommand;
+  return fmt::format("To undo that: ownerguard trash restore {} -n {}", isAll ? "--all" : join(names, " "), ns);
 }
 
 Part lostInstances(const RuleInput& input) {
@@ -82,11 +123,11 @@ Part lostInstances(const RuleInput& input) {
   return {firstFew(parts)};
 }
 
-std::optional<Fault> checkMounts(const RuleInput& input) {
+std::vector<std::string> podsThatMountIt(const RuleInput& input) {
   const Write& write = input.write;
   std::vector<std::string> pods;
   const Taken& claim = input.search->target();
-  if (write.isVolumeClaim() && !isScratchClaim(claim.object) && !awaitsVolume(write.oldObject)) {
+  if (!isScratchClaim(claim.object) && !awaitsVolume(write.oldObject)) {
     const ListQuery query{
         {"", "", kPodKind.kind}, write.ns, {}, input.mayDeny ? Freshness::fresh : Freshness::cached, true};
     input.evidence.list({query}, [&](std::size_t, const StoredObject& pod, Value content) {
@@ -96,19 +137,40 @@ std::optional<Fault> checkMounts(const RuleInput& input) {
       return true;
     });
   }
+  return pods;
+}
+
+// Whoever names a claim in a DELETE knows that it goes. They may not know that it is in use, or that it can come back.
+std::optional<Fault> checkOwnClaim(const RuleInput& input, TrashForecast& trash, Claims& own) {
+  const Write& write = input.write;
+  const Taken& claim = input.search->target();
+  std::vector<std::string> pods = podsThatMountIt(input);
   // Its operator is clearing up after a delete that was judged when it was made.
   const auto isGoing = [&](const Tie& tie) {
     const ObjectAnswer owner = findOwner(tie, write.ns, input.evidence);
     return owner.presence == Presence::absent || (owner.object && owner.object->terminating);
   };
-  if (pods.empty() || std::ranges::any_of(input.ties.of(claim.object, write.oldObject, input.evidence), isGoing) ||
-      input.search->volumesOf({&claim}).front().isAnothers) {
+  const bool mayBeKept = input.trash.enabled != false && !write.isPrune;
+  if (pods.empty() ? !mayBeKept
+                   : std::ranges::any_of(input.ties.of(claim.object, write.oldObject, input.evidence), isGoing)) {
     return {};
   }
+  // No denial hangs on it unless the claim is mounted.
+  const auto read = input.evidence.ask([&] { return input.search->volumesOf({&claim}).front(); });
+  const DeletionSearch::Volume& volume = pods.empty() ? read.result : input.evidence.relyOn(read);
+  own.add(claim, volume.taken, write, trash);
+  if (volume.isAnothers || (pods.empty() && own.kept.empty())) {
+    return {};
+  }
+  const std::string size = describeSize(sizeOf(write.oldObject));
+  const std::string fate =
+      own.kept.empty() ? "that cannot be taken back" : "the trash keeps its disk until " + own.until(write);
+  if (pods.empty()) {
+    return Fault{fmt::format("this claim ({}) goes, and {}", size, fate), "", Severity::undeniable};
+  }
   return Fault{
-      fmt::format("this claim ({}) is mounted by {} ({}). Kubernetes will delete it as soon as none runs, and that "
-                  "cannot be taken back",
-                  describeSize(sizeOf(write.oldObject)), counted(pods.size(), "Pod"), firstFew(pods))};
+      fmt::format("this claim ({}) is mounted by {} ({}). Kubernetes will delete it as soon as none runs, and {}", size,
+                  counted(pods.size(), "Pod"), firstFew(pods), fate)};
 }
 
 std::string howItIsLost(const Write& write, bool isByOperator) {
@@ -122,31 +184,65 @@ std::string howItIsLost(const Write& write, bool isByOperator) {
                                               : "with it Kubernetes deletes ";
 }
 
+std::optional<Fault> describeLoss(const RuleInput& input, const Part& instances, const Claims& claims) {
+  const std::string fate = claims.kept.empty()
+                               ? ""
+                               : fmt::format("whose disk{} the trash keeps until {}",
+                                             claims.kept.size() == 1 ? "" : "s", claims.until(input.write));
+  std::vector<std::string> texts;
+  bool isSure = false;
+  bool isByOperator = false;
+  for (const Part& part : {instances, describeClaims(claims.lost, claims.isSure, "with the data", *input.search),
+                           describeClaims(claims.kept, true, fate, *input.search)}) {
+    texts.insert(texts.end(), part.text.empty() ? 0 : 1, part.text);
+    isSure = isSure || (part.isSure && !part.text.empty());
+    isByOperator = isByOperator || part.isByOperator;
+  }
+  if (texts.empty()) {
+    return {};
+  }
+  return Fault{howItIsLost(input.write, isByOperator) + join(texts, " and "), "",
+               isSure ? Severity::full : Severity::undeniable};
+}
+
 std::optional<Fault> checkDeleteLosesData(const RuleInput& input) {
-  std::optional<Fault> fault = checkMounts(input);
+  const Write& write = input.write;
+  TrashForecast trash(input.trash, input.evidence.lookup(), write.origin, write.time);
+  Claims claims;
+  std::optional<Fault> fault = write.isVolumeClaim() ? checkOwnClaim(input, trash, claims) : std::nullopt;
+  bool isAllKept = claims.lost.empty();
+  bool isOnlyNews = fault && fault->severity == Severity::undeniable;
+  if (!fault || isOnlyNews) {
+    const Part instances = lostInstances(input);
+    Claims others = findClaims(input, trash);
+    if (auto loss = describeLoss(input, instances, others)) {
+      fault = std::move(loss);
+      claims = std::move(others);
+      isAllKept = claims.lost.empty() && instances.text.empty();
+      isOnlyNews = false;
+    }
+  }
+  const bool isMeant = isReleased(write.oldObject);
   if (!fault) {
-    std::vector<std::string> texts;
-    bool isSure = false;
-    bool isByOperator = false;
-    for (const Part& part : {lostInstances(input), lostClaims(input)}) {
-      texts.insert(texts.end(), part.text.empty() ? 0 : 1, part.text);
-      isSure = isSure || (part.isSure && !part.text.empty());
-      isByOperator = isByOperator || part.isByOperator;
+    return isMeant ? std::optional(Fault{.severity = Severity::undeniable}) : std::nullopt;
+  }
+  fault->severity = isMeant ? Severity::undeniable : fault->severity;
+  fault->atWorst = isMeant ? std::nullopt : std::optional(Severity::full);
+  std::vector<std::string> advice;
+  if (input.mayDeny && !isMeant && !isOnlyNews) {
+    advice.push_back("If that is meant, label this object " + kProtectLabel + "=false first");
+  } else {
+    if (!isAllKept && !isMeant && input.isLabelEnforced()) {
+      advice.push_back("To have that refused, label what matters " + kProtectLabel + "=true");
     }
-    if (!texts.empty()) {
-      fault = Fault{howItIsLost(input.write, isByOperator) + join(texts, " and "), "",
-                    isSure ? Severity::full : Severity::undeniable};
+    if (!claims.kept.empty()) {
+      advice.push_back(howToUndo(claims.kept, *input.search));
     }
   }
-  if (isReleased(input.write.oldObject)) {
-    return Fault{fault ? fault->problem : "", "", Severity::undeniable};
-  }
-  if (fault) {
-    fault->atWorst = Severity::full;
-    if (input.mayDeny) {
-      fault->fix = "If that is meant, label this object " + kProtectLabel + "=false first";
-    } else if (input.isLabelEnforced()) {
-      fault->fix = "To have that refused, label what matters " + kProtectLabel + "=true";
+  fault->fix = join(advice, ". ");
+  for (const Taken* const claim : claims.kept) {
+    if (claim != &input.search->target() && write.kind != kVolumeKind) {
+      fault->doomed.push_back({claim->object.self.uid, volumeOf(claim->content)});
     }
   }
   return fault;

@@ -39,8 +39,14 @@ const std::vector<const Rule*>& builtInRules() {
       &kDeleteLosesData,
       &kProtectionEnded,
       &kProtectionIneffective,
+      &kKeepForIneffective,
   };
   return rules;
+}
+
+const std::vector<GroupKind>& kindsWithKeepFor() {
+  static const std::vector<GroupKind> kinds{kClaimKind, kNamespaceKind, kStorageClassKind, kVolumeKind};
+  return kinds;
 }
 
 const Rule* findRule(std::string_view name) {
@@ -68,6 +74,9 @@ bool meetsTrigger(const Write& write, Trigger trigger) {
     case Trigger::protectLabelChanged:
       return write.object.isSet() && (protectLabelOf(write.object) != protectLabelOf(write.oldObject) ||
                                       (write.owners != write.oldOwners && protectLabelOf(write.object).isSet()));
+    case Trigger::keepForChanged:
+      return std::ranges::count(kindsWithKeepFor(), write.kind) > 0 && keepForOf(write.object).isSet() &&
+             keepForOf(write.object) != keepForOf(write.oldObject);
     case Trigger::storedOwners:
       return write.survey != nullptr && write.subresource.empty();
     case Trigger::storedStatus:

@@ -11,6 +11,7 @@
 #include "policies/model/finding.h"
 #include "policies/model/repair.h"
 #include "policies/model/write.h"
+#include "policies/trash/forecast.h"
 
 namespace ownerguard {
 
@@ -29,6 +30,7 @@ enum class Trigger {
   ownersChanged,
   statusChanged,
   protectLabelChanged,  // Or the owners of an object that has the label.
+  keepForChanged,
   // No write meets these two: they are for what only an audit can see.
   storedOwners,
   storedStatus,
@@ -46,6 +48,7 @@ struct RuleInput {
   StatusConditions& conditions;
   Evidence& evidence;
   const Ties& ties;
+  TrashSettings trash;
   // Whether a policy expects the second controller to take this object from the first.
   std::function<bool(const OwnerReference&, const OwnerReference&)> isExpectedHandover;
   // Whether a label or a policy protects the write's new or old object.
@@ -118,6 +121,10 @@ extern const Rule kProtected;
 extern const Rule kDeleteLosesData;
 extern const Rule kProtectionEnded;
 extern const Rule kProtectionIneffective;
+extern const Rule kKeepForIneffective;
+
+// Those on which the keep-for annotation counts, or might be thought to.
+const std::vector<GroupKind>& kindsWithKeepFor();
 
 // The repair for owner-missing: the new references that a fresh read finds dead. Nothing where there are none.
 std::optional<Edit> dropDeadOwners(const Write& write, Evidence& evidence);

@@ -149,6 +149,19 @@ struct RelinkFlags {
 
 int relink(const RelinkFlags& flags, const SettingsFlags& settings);
 
+struct TrashFlags {
+  ClusterFlags cluster{};
+  std::string output = "text";
+  std::vector<std::string> names{};
+  bool all = false;
+  std::string to{};
+  bool replace = false;
+  bool yes = false;
+};
+int showTrash(const TrashFlags& flags);
+int restoreFromTrash(const TrashFlags& flags);
+int purgeTrash(const TrashFlags& flags);
+
 struct ExplainFlags {
   std::string name{};
   ClusterFlags cluster{};

@@ -260,6 +260,30 @@ CLI::App& addRelink(CLI::App& app, RelinkFlags& flags) {
   return command;
 }
 
+CLI::App& addTrash(CLI::App& app, TrashFlags& flags) {
+  CLI::App& command = *app.add_subcommand("trash", "List the volumes of deleted claims, restore them, or purge them");
+  addCluster(command, flags.cluster);
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "Only this namespace");
+  addOutput(command, flags.output, {"text", "json"});
+  return *command.require_subcommand(0, 1);
+}
+
+CLI::App& addTrashChoice(CLI::App& command, TrashFlags& flags) {
+  command.add_option("CLAIM", flags.names, "A deleted claim's name, or pv/VOLUME")->check(kNotEmpty);
+  command.add_flag("--all", flags.all, "All of the namespace's");
+  addOption(command, "-n,--namespace", flags.cluster.ns, "NS", "The claims' namespace");
+  addCluster(command, flags.cluster);
+  command.add_flag("--yes", flags.yes, "Do not ask first");
+  return command;
+}
+
+CLI::App& addRestore(CLI::App& trash, TrashFlags& flags) {
+  CLI::App& command = addTrashChoice(*trash.add_subcommand("restore", "Make a claim again, on its old disk"), flags);
+  addOption(command, "--to", flags.to, "[NS/]NAME", "Under another name");
+  command.add_flag("--replace", flags.replace, "Delete a claim that has the name now, and the Pods that mount it");
+  return command;
+}
+
 CLI::App& addExplain(CLI::App& app, ExplainFlags& flags) {
   CLI::App& command = *app.add_subcommand("explain", "List the rules and policies, or describe one");
   command.add_option("RULE", flags.name, "A rule's or policy's name");
@@ -276,8 +300,8 @@ CLI::App& addSummary(CLI::App& app, SummaryFlags& flags) {
 }
 
 CLI::App& addManifests(CLI::App& app, ManifestsFlags& flags) {
-  CLI::App& command =
-      *app.add_subcommand("manifests", "Print the webhook configurations and the backstop, for kubectl apply -f -");
+  CLI::App& command = *app.add_subcommand(
+      "manifests", "Print the webhook configurations and admission policies, for kubectl apply -f -");
   addEndpoint(command, flags.endpoint);
   addOption(command, "--ca-file", flags.caFile, "FILE", "The CA of the server's certificate; required");
   command.add_flag("--crds", flags.crds, "Print only the CRDs of policies and exceptions")
@@ -317,6 +341,7 @@ int run(int argc, char** argv) {
   CertsFlags certsFlags;
   ExplainFlags explainFlags;
   SummaryFlags summaryFlags;
+  TrashFlags trashFlags;
   std::vector<std::pair<CLI::App*, std::function<int()>>> commands{
       {&addServe(app, serveFlags), [&] { return serve(serveFlags, settings); }},
       {&addManifests(app, manifestsFlags), [&] { return manifests(manifestsFlags, settings); }},
@@ -333,8 +358,13 @@ int run(int argc, char** argv) {
     addSettings(*command, settings);
   }
   CLI::App& certs = *app.add_subcommand("certs", "Generate or inspect serving certificates")->require_subcommand(1);
+  CLI::App& trash = addTrash(app, trashFlags);
   commands.insert(commands.end(),
                   {
+                      {&addRestore(trash, trashFlags), [&] { return restoreFromTrash(trashFlags); }},
+                      {&addTrashChoice(*trash.add_subcommand("purge", "Have a disk erased now"), trashFlags),
+                       [&] { return purgeTrash(trashFlags); }},
+                      {&trash, [&] { return showTrash(trashFlags); }},
                       {&addLearn(app, learnFlags), [&] { return learn(learnFlags); }},
                       {&addSummary(app, summaryFlags), [&] { return summary(summaryFlags); }},
                       {&addSelfCheck(app, selfCheckFlags), [&] { return selfCheck(selfCheckFlags); }},

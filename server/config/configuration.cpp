@@ -100,6 +100,9 @@ Configuration readConfiguration(const SettingsFlags& flags) {
 std::shared_ptr<const Rulebook> makeRulebook(const SettingsFlags& flags, const Configuration& configuration,
                                              UnknownNames unknown) {
   Settings given{.restoreUsers = flags.restoreUsers, .observe = flags.observe, .strict = flags.strict};
+  if (flags.hasNoGate) {
+    given.trash.enabled = false;
+  }
   for (const std::string& mode : flags.modes) {
     given.modes.push_back(parseOverride<Mode>("--mode", mode, kModeNames, "off|audit|warn|deny"));
   }

@@ -19,6 +19,7 @@ struct SettingsFlags {
   bool observe = false;
   bool strict = false;
   std::string ownNamespace{};  // No flag: where the server runs, if that is known.
+  bool hasNoGate = false;      // Nor this: a server that registers itself keeps no trash.
 };
 
 // The settings file and the sources of policies, as they were at one moment.

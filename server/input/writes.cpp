@@ -1,5 +1,7 @@
 #include "server/input/writes.h"
 
+#include <ctime>
+
 namespace ownerguard {
 
 Write writeOf(const Manifest& manifest, std::string ns, Lookup& kinds) {
@@ -11,7 +13,8 @@ Write writeOf(const Manifest& manifest, std::string ns, Lookup& kinds) {
           .name = self.name,
           .object = manifest.object,
           .owners = readOwners(manifest.object),
-          .origin = Origin::file};
+          .origin = Origin::file,
+          .time = std::time(nullptr)};
 }
 
 Write storedWriteOf(const Manifest& manifest, std::string ns, Lookup& kinds, const Survey& survey) {
@@ -31,7 +34,8 @@ Write storedWriteOf(const StoredObject& whole, Evidence& evidence) {
           .name = whole.self.name,
           .object = whole.content.root(),
           .owners = whole.owners,
-          .origin = Origin::storage};
+          .origin = Origin::storage,
+          .time = std::time(nullptr)};
 }
 
 }  // namespace ownerguard

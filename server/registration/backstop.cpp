@@ -7,6 +7,7 @@
 #include "policies/engine/protectors.h"
 #include "server/registration/backstop_conditions.h"
 #include "server/registration/configuration_patcher.h"
+#include "server/registration/gate.h"
 
 namespace ownerguard {
 namespace {
@@ -223,6 +224,11 @@ std::vector<std::string> manifestsOf(const Rulebook& rulebook, const Endpoint& e
   std::vector<std::string> manifests = webhookConfigurations(rulebook, endpoint);
   for (const Backstop::Object& object : Backstop::of(rulebook, endpoint.name).objects) {
     manifests.push_back(textOf(object.whole));
+  }
+  if (const Settings& settings = rulebook.settings(); settings.keepsTrash()) {
+    for (const Json& object : gateObjects(settings.trash.terms)) {
+      manifests.push_back(textOf(object));
+    }
   }
   return manifests;
 }

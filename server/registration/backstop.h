@@ -29,7 +29,7 @@ bool keepValidations(Json& spec, Value storedSpec, const std::vector<std::string
 // Adds to a binding's spec the resources that the stored one is about.
 void keepResources(Json& spec, Value storedSpec);
 
-// The webhook configurations and then the backstop, as JSON.
+// The webhook configurations, the backstop and the trash's gate, as JSON.
 std::vector<std::string> manifestsOf(const Rulebook& rulebook, const Endpoint& endpoint);
 
 }  // namespace ownerguard

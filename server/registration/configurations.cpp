@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "policies/load/policy_objects.h"
+#include "server/registration/gate.h"
 #include "server/registration/match_conditions.h"
 
 namespace ownerguard {
@@ -84,6 +85,19 @@ Json guard(const std::string& name, const std::string& path, const Scope& scope,
   return guard;
 }
 
+// It judges nothing, so nothing is exempt. Where it is not reached, the gate holds the volume.
+Json trashWebhook(Phase phase, const Endpoint& endpoint) {
+  const bool isOnVolumes = phase == Phase::mutating;
+  // Only a mutating webhook is called before the gate refuses, and only a validating one after the backstop has.
+  const Json rules = isOnVolumes ? rule({"UPDATE", "DELETE"}, {""}, {"persistentvolumes", "persistentvolumes/status"})
+                                 : rule({"DELETE"}, {""}, {"persistentvolumeclaims"});
+  Json trash = webhook("trash.ownerguard.dev", "/trash/" + std::string(nameOf(phase)), endpoint, Json::array({rules}));
+  trash["failurePolicy"] = "Ignore";
+  trash["matchConditions"] = Json::array(
+      {Json{{"name", "can-matter"}, {"expression", isOnVolumes ? trashedVolumeCondition() : claimDeleteCondition()}}});
+  return trash;
+}
+
 std::string configuration(Phase phase, Json webhooks, const Endpoint& endpoint) {
   if (!endpoint.probeValues.empty()) {
     Json probe = webhook(kProbeWebhook, "/probe/" + std::string(nameOf(phase)), endpoint,
@@ -155,7 +169,12 @@ std::vector<std::string> webhookConfigurations(const Rulebook& rulebook, const E
   std::ranges::transform(kOwnKinds, std::back_inserter(own), &OwnKind::plural);
   validating.push_back(webhook("policies.ownerguard.dev", "/validate", endpoint,
                                Json::array({rule({"CREATE", "UPDATE"}, {kOwnGroup}, own)})));
-  return {configuration(Phase::mutating, Json::array({mutating}), endpoint),
+  Json allMutating = Json::array({mutating});
+  if (rulebook.settings().keepsTrash()) {
+    allMutating.push_back(trashWebhook(Phase::mutating, endpoint));
+    validating.push_back(trashWebhook(Phase::validating, endpoint));
+  }
+  return {configuration(Phase::mutating, allMutating, endpoint),
           configuration(Phase::validating, validating, endpoint)};
 }
 

@@ -152,6 +152,7 @@ void InstallationSync::syncConfigurations() {
     failure = failure.empty() ? outcome : failure;
   }
   const bool isOff = std::ranges::count(configurations_, State::off, &Configuration::state) > 0;
+  isSwitchedOff_ = isOff;
   if (std::exchange(health_.isSwitchedOff, isOff) != isOff) {
     log(Level::warning, isOff ? "switched off" : "switched on");
   }

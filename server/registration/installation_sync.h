@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <optional>
@@ -47,6 +48,9 @@ class InstallationSync {
   // What this replica serves, and then what it is about to.
   void setCertificates(std::vector<certs::Bundle> certificates);
 
+  // As of the last round.
+  bool isSwitchedOff() const { return isSwitchedOff_; }
+
   // The Secret's, once it has been read.
   std::optional<certs::Bundle> sharedCertificate() const;
   // Whether both configurations have held its CA for that long.
@@ -81,6 +85,7 @@ class InstallationSync {
   bool isChanging_ = false;
   std::shared_ptr<const Backstop> leadingWith_;  // Set while it is this replica's turn.
 
+  std::atomic<bool> isSwitchedOff_ = false;
   mutable Mutex mutex_;
   std::condition_variable_any wake_;
   bool woken_ GUARDED_BY(mutex_) = false;

@@ -126,6 +126,10 @@ Expression triggerCondition(Trigger trigger) {
     case Trigger::protectLabelChanged:
       return fmt::format("(object.{0} != oldObject.{0} || object.{0}.hasValue() && {1})", label,
                          triggerCondition(Trigger::ownersChanged));
+    case Trigger::keepForChanged:
+      return allOf({fmt::format("object.{0}.hasValue() && object.{0} != oldObject.{0}",
+                                fmt::format("?metadata.?annotations[?{}]", jsonString(kKeepForAnnotation))),
+                    isExactlyOfKinds(kindsWithKeepFor())});
     case Trigger::storedOwners:
     case Trigger::storedStatus:
       return "false";

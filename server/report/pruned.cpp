@@ -3,13 +3,20 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "base/time.h"
 
 namespace ownerguard {
 
+std::string describeLoss(std::int64_t keptFor) {
+  // An age is told to the minute.
+  return keptFor == 0 ? "DATA LOST"
+                      : "in the trash for " + formatDuration(keptFor < 3600 ? keptFor : keptFor - (keptFor % 60));
+}
+
 std::string Pruned::describe() const {
   std::vector<std::string> parts;
-  for (const auto& [claim, volume, dataLost] : claims) {
-    const char* const fate = !dataLost ? "data at risk" : *dataLost ? "DATA LOST" : "retained";
+  for (const auto& [claim, volume, dataLost, keptFor] : claims) {
+    const std::string fate = !dataLost ? "data at risk" : *dataLost ? describeLoss(keptFor) : "retained";
     parts.push_back(fmt::format("{} ({}{})", printable(claim.ns + '/' + claim.name, 400),
                                 volume.empty() ? "" : "volume " + printable(volume) + ", ", fate));
   }
@@ -20,8 +27,9 @@ std::string Pruned::describe() const {
 
 Json Pruned::json() const {
   Json volumes = Json::array();
-  for (const auto& [claim, volume, dataLost] : claims) {
-    volumes.push_back(claim.json({{"volume", volume}, {"dataLost", dataLost ? Json(*dataLost) : Json()}}));
+  for (const auto& [claim, volume, dataLost, keptFor] : claims) {
+    volumes.push_back(
+        claim.json({{"volume", volume}, {"dataLost", dataLost ? Json(*dataLost) : Json()}, {"trashSeconds", keptFor}}));
   }
   return subject.json({{"volumes", volumes}});
 }

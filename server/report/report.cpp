@@ -74,6 +74,22 @@ void printUnchecked(std::ostream& out, const std::vector<Unchecked>& unchecked) 
   }
 }
 
+void printTable(std::ostream& out, std::vector<std::vector<std::string>> rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (std::vector<std::string>& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column) {
+      row[column] = row[column].empty() ? "-" : printable(row[column], 400);
+      widths[column] = std::max(widths[column], row[column].size());
+    }
+  }
+  for (const std::vector<std::string>& row : rows) {
+    for (std::size_t column = 0; column + 1 < widths.size(); ++column) {
+      out << fmt::format("{:{}}", row[column], widths[column] + 2);
+    }
+    out << row.back() << '\n';
+  }
+}
+
 std::string countFindings(const std::vector<Reported>& findings) {
   return fmt::format(
       "{} deny, {} warn, {} audit, {} repaired", standing(findings, Mode::deny), standing(findings, Mode::warn),

@@ -25,6 +25,8 @@ std::string outcomeOf(const Finding& finding);
 void printFinding(std::ostream& out, const Reported& reported);
 void printDiff(std::ostream& out, const Owners& before, const Owners& after);
 void printUnchecked(std::ostream& out, const std::vector<Unchecked>& unchecked);
+// In columns, as kubectl prints them. The first row is the heading, and an empty cell gets a dash.
+void printTable(std::ostream& out, std::vector<std::vector<std::string>> rows);
 // "1 deny, 0 warn, 2 audit, 0 repaired"
 std::string countFindings(const std::vector<Reported>& findings);
 // Denials, warnings, what only audits, and then what was repaired.

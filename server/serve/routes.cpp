@@ -3,6 +3,7 @@
 #include "base/input_error.h"
 #include "base/mutex.h"
 #include "server/telemetry/log.h"
+#include "server/webhook/trash_handler.h"
 
 namespace ownerguard {
 namespace {
@@ -42,6 +43,10 @@ std::unique_ptr<Listener> listenForReviews(const Address& address, ReviewHandler
     };
     const auto probe = [phase](const HttpRequest& request) { return answerProbe(phase, request.body); };
     listener->post(phase == Phase::mutating ? "/mutate" : "/validate", answering(phase, metrics, judge));
+    const auto trash = [&handler](const HttpRequest& request) {
+      return answerTrashReview(request.body, request.arrived, request.timeout, handler.cluster(), handler.trash());
+    };
+    listener->post("/trash/" + std::string(nameOf(phase)), answering(phase, metrics, trash));
     listener->post("/probe/" + std::string(nameOf(phase)), answering(phase, metrics, probe));
   }
   return listener;

@@ -23,6 +23,7 @@ using namespace std::chrono_literals;
 // For an API server to act on a changed webhook configuration.
 constexpr Clock::duration kPropagation = 1s;
 constexpr Clock::duration kLongestBetweenReads = 3s;
+constexpr Clock::duration kUsualInterval = 5s;
 
 std::string describePolicies(const Rulebook& rulebook) {
   std::vector<std::string> names;
@@ -45,7 +46,8 @@ class Server {
     configuration.objects = PolicyListing::read(*client_, 2s).load();
     reloader_ = std::make_unique<Reloader>(settings, configuration);
     const auto rulebook = reloader_->rulebook();
-    handler_ = std::make_unique<ReviewHandler>(rulebook, *client_, metrics_, plan_.observer);
+    handler_ = std::make_unique<ReviewHandler>(rulebook, *client_, metrics_, plan_.observer,
+                                               plan_.sync ? plan_.sync->interval : kUsualInterval);
     measureWhatIsInForce();
     probes_ = listenForProbes(plan_.metricsListen, ready_, metrics_);
     reviews_ = listenForReviews(plan_.listen, *handler_, metrics_);
@@ -63,6 +65,7 @@ class Server {
   void run() {
     const auto rulebook = handler_->rulebook();
     followCertificates();
+    followTrashSettings();
     reviews_->start();
     probes_->start();
     log(Level::info, "serving",
@@ -82,6 +85,7 @@ class Server {
       if (followCertificates() || hasNewPolicies) {
         registerSelf();
       }
+      followTrashSettings();
       metrics_.countDroppedLogLines(catchUpLog());
       if (round % 20 == 0) {
         releaseFreeMemory();
@@ -139,6 +143,13 @@ class Server {
       sync_->setCertificates(feed_->bundles());
     }
     return change.context != nullptr;
+  }
+
+  // While it is switched off, the gate holds what is deleted, and nothing expires.
+  void followTrashSettings() {
+    const Settings& settings = reloader_->rulebook()->settings();
+    const bool isOn = settings.keepsTrash() && !(sync_ && sync_->isSwitchedOff());
+    handler_->trash().setTerms(isOn ? std::optional(settings.trash.terms) : std::nullopt);
   }
 
   PolicyWatch::InForce inForce() const { return {reloader_->rulebook(), reloader_->configuration().objects}; }
@@ -227,7 +238,8 @@ class Server {
 
 }  // namespace
 
-void runServer(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration) {
+void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration) {
+  settings.hasNoGate = plan.selfRegister;
   Server(std::move(plan), settings, configuration).run();
 }
 

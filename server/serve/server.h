@@ -25,6 +25,6 @@ struct ServePlan {
 };
 
 // Serves until a signal comes. `configuration` is what `settings` led to. Throws InputError.
-void runServer(ServePlan plan, const SettingsFlags& settings, const Configuration& configuration);
+void runServer(ServePlan plan, SettingsFlags settings, const Configuration& configuration);
 
 }  // namespace ownerguard

@@ -77,6 +77,16 @@ struct Metrics::Families {
   Gauges& inStep =
       gauges("sync_success",
              "0 while the Secret, the configurations, the backstop or the policy objects cannot be kept in step.");
+  prometheus::Gauge& trashed = gauges("trash_volumes", "Volumes in the trash.").Add({});
+  prometheus::Gauge& trashedBytes = gauges("trash_bytes", "Their capacity.").Add({});
+  prometheus::Gauge& overdue =
+      gauges("trash_overdue_volumes", "Those that are over a minute past their expiry.").Add({});
+  prometheus::Gauge& unexpiring = gauges("trash_unexpiring_volumes", "Those that are kept with no end.").Add({});
+  prometheus::Gauge& waiting =
+      gauges("trash_waiting_volumes", "Volumes that wait at the gate for this replica.").Add({});
+  prometheus::Gauge& gateMissing =
+      gauges("trash_gate_missing", "1 while the trash is on and its gate is not found.").Add({});
+  Counter& trashFailures = counters("trash_failures_total", "Reads and patches for the trash that failed.").Add({});
   Reviews mutating = reviewsOf("mutating");
   Reviews validating = reviewsOf("validating");
   Counter& present = lookups.Add({{"answer", "present"}});
@@ -158,6 +168,17 @@ void Metrics::setInForce(const InForce& inForce) {
 }
 
 void Metrics::setObjectsAreRead(bool areRead) { families_->inStep.Add({{"object", "policies"}}).Set(areRead ? 1 : 0); }
+
+void Metrics::setTrash(const Trash& trash) {
+  families_->trashed.Set(static_cast<double>(trash.volumes));
+  families_->trashedBytes.Set(trash.bytes);
+  families_->overdue.Set(static_cast<double>(trash.overdue));
+  families_->unexpiring.Set(static_cast<double>(trash.unexpiring));
+  families_->waiting.Set(static_cast<double>(trash.waiting));
+  families_->gateMissing.Set(trash.isGateMissing ? 1 : 0);
+}
+
+void Metrics::countTrashFailures(std::size_t count) { families_->trashFailures.Increment(static_cast<double>(count)); }
 
 void Metrics::setHealth(const Health& health) {
   families_->rounds.Add({}).Increment();

@@ -28,6 +28,15 @@ class Metrics {
     bool isObserving = false;
   };
 
+  struct Trash {
+    std::size_t volumes = 0;
+    double bytes = 0;
+    std::size_t overdue = 0;  // These two are among the volumes.
+    std::size_t unexpiring = 0;
+    std::size_t waiting = 0;  // At the gate.
+    bool isGateMissing = false;
+  };
+
   Metrics();
   ~Metrics();
 
@@ -42,6 +51,8 @@ class Metrics {
   void setCertificateExpiry(std::chrono::sys_seconds expiry);
   void setInForce(const InForce& inForce);
   void setObjectsAreRead(bool areRead);
+  void setTrash(const Trash& trash);
+  void countTrashFailures(std::size_t count);
   // At the end of each round of keeping an installation in step.
   void setHealth(const Health& health);
 

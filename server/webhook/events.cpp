@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "server/kube/event.h"
 #include "server/telemetry/log.h"
 
 namespace ownerguard {
@@ -13,28 +14,9 @@ namespace {
 constexpr std::size_t kMaxQueued = 100;
 
 ApiRequest eventRequest(const Write& write, const std::string& reason, const std::string& message) {
-  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  // Replicas that notice the same thing in the same ten minutes choose the same name, and only one Event is stored.
-  const std::string name =
-      fmt::format("{}.{}.{}", lowerCase(reason), write.uid(), now.time_since_epoch() / std::chrono::minutes(10));
-  const std::string time = fmt::format("{:%FT%TZ}", now);
-  const Json object{{"apiVersion", write.apiVersion()},
-                    {"kind", write.kind.kind},
-                    {"namespace", write.ns},
-                    {"name", write.name},
-                    {"uid", write.uid()}};
-  const Json event{{"metadata", {{"name", name}}},
-                   {"type", "Warning"},
-                   {"reason", reason},
-                   {"message", message},
-                   {"involvedObject", object},
-                   {"count", 1},
-                   {"source", {{"component", "ownerguard"}}},
-                   {"firstTimestamp", time},
-                   {"lastTimestamp", time}};
-  // kubectl describe looks for a cluster-scoped object's Events in every namespace; by convention they go to default.
-  return {"/api/v1/namespaces/" + urlEncode(write.ns.empty() ? "default" : write.ns) + "/events", textOf(event),
-          "POST"};
+  // Replicas that notice the same thing in the same ten minutes raise one Event.
+  const EventOn event{write.apiVersion(), write.kind.kind, write.ns, write.name, std::string(write.uid())};
+  return event.request("Warning", reason, std::to_string(write.time / 600), message);
 }
 
 }  // namespace

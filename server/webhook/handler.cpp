@@ -99,6 +99,7 @@ void ReviewHandler::remember(const Write& write, const Verdict& verdict) {
   if (write.dryRun || verdict.denied()) {
     return;
   }
+  trash_.hearCause(write, verdict.doomed);
   // A controller shows its warnings to nobody.
   for (const Finding& finding : verdict.findings) {
     const bool isWarnedOf = finding.isNotice && finding.mode == Mode::warn;

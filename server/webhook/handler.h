@@ -4,6 +4,7 @@
 #include "policies/model/status_history.h"
 #include "server/lookup/cluster_lookup.h"
 #include "server/telemetry/metrics.h"
+#include "server/trash/keeper.h"
 #include "server/webhook/concurrency_limit.h"
 #include "server/webhook/conflict_loops.h"
 #include "server/webhook/events.h"
@@ -17,17 +18,20 @@ class ReviewHandler {
   // Sees each verdict before it is answered. A test's may have another answered in its place.
   using Observer = std::function<std::optional<Verdict>(Phase, const Write&, const Verdict&)>;
 
-  ReviewHandler(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics, Observer observer = {})
+  ReviewHandler(std::shared_ptr<const Rulebook> rulebook, Api& api, Metrics& metrics, Observer observer = {},
+                Clock::duration trashInterval = std::chrono::seconds(5))
       : rulebook_(std::move(rulebook)),
         cluster_(api),
         metrics_(metrics),
         observer_(std::move(observer)),
-        events_(api) {}
+        events_(api),
+        trash_(cluster_, metrics, trashInterval) {}
 
   // Lookups end in time for the API server's `timeout`. Throws InputError for a malformed review.
   std::string answer(Phase phase, const PaddedText& body, Instant arrived, std::string_view timeout);
 
   Cluster& cluster() { return cluster_; }
+  TrashKeeper& trash() { return trash_; }
   std::shared_ptr<const Rulebook> rulebook() const { return rulebook_.get(); }
   // Reviews under way finish with the old one.
   void setRulebook(std::shared_ptr<const Rulebook> rulebook) { rulebook_.set(std::move(rulebook)); }
@@ -45,6 +49,7 @@ class ReviewHandler {
   ConflictLoops conflictLoops_;
   StatusHistory history_;
   Events events_;
+  TrashKeeper trash_;
 };
 
 // The warning with which a probe webhook answers, to prove the call to whoever made the write.

@@ -2,6 +2,7 @@
 #include "server/webhook/review.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "base/input_error.h"
 #include "base/time.h"
@@ -36,7 +37,8 @@ Write readWrite(Value request) {
               .ns = request["namespace"].string(),
               .user = {user["username"].string(), user["groups"].strings(), user["uid"].string(), user["extra"]},
               .dryRun = request["dryRun"].boolean().value_or(false),
-              .options = request["options"]};
+              .options = request["options"],
+              .time = std::time(nullptr)};
   require(!write.kind.kind.empty(), "request.kind.kind is missing");
   if (write.subresource == "scale" && write.resource == "statefulsets" &&
       request["resource"]["group"].text() == kStatefulSetKind.group) {

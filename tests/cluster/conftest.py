@@ -13,15 +13,25 @@ from installation import Installation
 from policy_files import saved
 from protection import wait_for_admission_policies
 from runs import Runs
+from trash import Trash
 
+from testbed import csi
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
-from testbed.disks import VOLUME_CONTROLLERS, Disks
+from testbed.disks import HOST_PATH, VOLUME_CONTROLLERS, Disks
 from testbed.guard import Guard, guarding, sum_of
 from testbed.objects import DATABASE, new
 
 NAMESPACES = itertools.count()
-LONG_FILES = {"test_example_operator", "test_helm", "test_impact", "test_protection_graphs", "test_rotation"}
+ON_CSI = os.environ.get("PROVISIONER") == "csi"
+LONG_FILES = {
+    "test_trash",
+    "test_example_operator",
+    "test_helm",
+    "test_impact",
+    "test_protection_graphs",
+    "test_rotation",
+}
 
 
 def operators_crds():
@@ -64,10 +74,12 @@ def clusters(tmp_path_factory):
             if crd_set not in running:
                 crds = minimal_crds() + (operators_crds() if crd_set == "real" else [])
                 by_name = {crd["metadata"]["name"]: crd for crd in crds}
-                flags = VOLUME_CONTROLLERS if crd_set == "disks" else {}
+                flags = VOLUME_CONTROLLERS if crd_set in ("disks", "trash") else {}
                 plane = ControlPlane(tmp_path_factory.mktemp(crd_set), controller_flags=flags)
                 running[crd_set] = Cluster(stack.enter_context(plane.running(list(by_name.values()))))
                 stack.callback(running[crd_set].unguard)
+                if flags and ON_CSI:
+                    csi.start_provisioner(plane, stack)
             return running[crd_set]
 
         yield start
@@ -78,7 +90,7 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("cluster", ["minimal", "real"], indirect=True)
     elif "disks" in metafunc.fixturenames:
         # A control plane of their own, as the volume controller would undo the other tests' bindings.
-        metafunc.parametrize("cluster", ["disks"], indirect=True)
+        metafunc.parametrize("cluster", [getattr(metafunc.module, "PLANE", "disks")], indirect=True)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -119,8 +131,22 @@ def api(plane):
 
 @pytest.fixture
 def disks(plane):
-    with contextlib.closing(Disks(plane)) as made:
+    with contextlib.closing(Disks(plane, csi.DRIVER if ON_CSI else HOST_PATH)) as made:
         yield made
+
+
+@pytest.fixture(scope="module")
+def chart(clusters):
+    """An installation with the chart's defaults, but for short intervals, that a file's tests of the trash share."""
+    with contextlib.ExitStack() as stack:
+        installed = Installation(clusters("trash").plane, stack).install(failurePolicy="Ignore")
+        wait_for_admission_policies(installed.api)
+        yield installed
+
+
+@pytest.fixture
+def trash(chart, disks):
+    return Trash(disks)
 
 
 @pytest.fixture

@@ -89,11 +89,16 @@ class Installation:
         wait_for("the self-check", lambda: self.pods and all(pod.gauge("self_check_success") for pod in self.pods))
 
     def stop_pods(self):
-        """Until `kubelet.held` is cleared."""
+        """Until `start_pods`."""
         self.kubelet.held = True
         for pod in self.pods:
             pod.process.stop()
             self.api.delete(pod.manifest).require()
+
+    def start_pods(self):
+        self.kubelet.held = False
+        self.wait_for_old_pods()
+        self.wait_until_in_force()
 
     def remove(self):
         self.helm("uninstall", "ownerguard", "--ignore-not-found", "--no-hooks")

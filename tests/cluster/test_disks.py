@@ -8,28 +8,24 @@ from chart import succeeded
 from commands import report
 from expect import passes, refused, warns
 from guides import blocks
-from policy_files import policy, rule
+from policy_files import policy, rule, saved
 from protection import is_by_backstop, label, server_down, stored, try_delete
-from workloads import listed, pod, stateful_set_with_claims
+from workloads import listed, pod, running_set, scale
 
 from testbed.crds import crd
+from testbed.guard import ROOT
 from testbed.objects import CLAIM, NAMESPACE, new, owned_by, owners_of, protect, ref
 from testbed.processes import tool, wait_for
 
 AUTOSCALER = "system:serviceaccount:kube-system:horizontal-pod-autoscaler"
 
 
-def running_set(disks, ns, replicas=3, **retention):
-    stateful_set = stateful_set_with_claims(ns, replicas, **({"whenScaled": "Delete"} | retention))
-    stateful_set["spec"]["volumeClaimTemplates"][0]["spec"] = disks.claim(ns, "")["spec"]
-    stateful_set = stored(disks.api, stateful_set)
-    made = [disks.fill(new(CLAIM, ns, f"data-db-{number}")) for number in range(replicas)]
-    wait_for("the pods", lambda: len(listed(disks.api, ("v1", "Pod"), ns)) == replicas)
-    return stateful_set, made
+NO_TRASH = f"--config={ROOT / 'tests/cluster/no-trash.yaml'}"
 
 
-def scale(api, stateful_set, replicas, subresource="scale"):
-    return api.patch(stateful_set, {"spec": {"replicas": replicas}}, subresource)
+@pytest.fixture
+def guard(cluster):
+    return cluster.guarded(NO_TRASH)
 
 
 def exposed(plane, ns, *arguments):
@@ -92,8 +88,9 @@ def test_a_claim_that_has_another_owner_outlives_a_scale_down(guard, disks, api,
     assert disks.are_kept(disk)
 
 
-def test_a_policy_lets_only_its_operator_scale_a_claim_away(under, disks, api, ns):
-    under(policy("data", rule(CLAIM, {"namespaces": [ns]}, protect={"exceptBy": {"users": ["operator"]}})))
+def test_a_policy_lets_only_its_operator_scale_a_claim_away(cluster, disks, api, ns, tmp_path):
+    protecting = policy("data", rule(CLAIM, {"namespaces": [ns]}, protect={"exceptBy": {"users": ["operator"]}}))
+    cluster.guarded(NO_TRASH, "--policies", saved(tmp_path / "policies.yaml", protecting))
     stateful_set, [disk] = running_set(disks, ns, 1)
     refused(scale(api, stateful_set, 0), "data")
     scale(api.acting_as("operator", "system:masters"), stateful_set, 0).require()
@@ -121,7 +118,7 @@ def test_a_held_claim_outlives_an_operator_that_resets_its_labels(guard, disks, 
 
 def test_with_the_server_down_the_label_cannot_be_dropped(unguarded, disks, plane, api, ns, owner, fresh):
     disk = disks.create(ns, "data", [ref(owner)], protect())
-    with server_down(plane, fresh / "ca.crt"):
+    with server_down(plane, fresh / "ca.crt", NO_TRASH):
         api.delete(owner).require()
         for subresource in ("", "status"):
             assert is_by_backstop(api.put(without_labels(api, disk.claim), subresource))
@@ -211,7 +208,7 @@ def follow_runbook(plane, tmp_path, word, **variables):
 
 def test_the_runbook_rescues_a_held_claim(unguarded, disks, plane, api, ns, owner, fresh, tmp_path):
     disk = disks.create(ns, "data", [ref(owner)], protect())
-    with server_down(plane, fresh / "ca.crt"):
+    with server_down(plane, fresh / "ca.crt", NO_TRASH):
         api.delete(owner).require()
         follow_runbook(plane, tmp_path, "Retain", NS=ns, CLAIM="data")
         assert (owners_of(api.get(disk.claim).require()), exposed(plane, ns, "--held")) == ([], [])
@@ -224,7 +221,7 @@ def test_the_runbook_moves_a_disk_out_of_a_deleted_namespace_past_a_stranger(
 ):
     disk = disks.create(ns, "data", labels=protect())
     name = disk.volume["metadata"]["name"]
-    with server_down(plane, fresh / "ca.crt"):
+    with server_down(plane, fresh / "ca.crt", NO_TRASH):
         api.delete(new(NAMESPACE, "", ns)).require()
         follow_runbook(plane, tmp_path, "Retain", NS=ns, CLAIM="data")
         label(api, disk.claim, "false").require()

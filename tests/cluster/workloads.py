@@ -1,6 +1,9 @@
 """Built-in kinds for Kubernetes' own controllers to work on. No kubelet runs, so Pods stay pending."""
 
-from testbed.objects import new, volume
+from protection import stored
+
+from testbed.objects import CLAIM, new, volume
+from testbed.processes import wait_for
 
 POD_SPEC = {"containers": [{"name": "main", "image": "none"}]}
 
@@ -26,6 +29,19 @@ def stateful_set_with_claims(ns, replicas, **retention):
         volumeClaimTemplates=[template],
         persistentVolumeClaimRetentionPolicy=retention,
     )
+
+
+def running_set(disks, ns, replicas=3, **retention):
+    stateful_set = stateful_set_with_claims(ns, replicas, **({"whenScaled": "Delete"} | retention))
+    stateful_set["spec"]["volumeClaimTemplates"][0]["spec"] = disks.claim(ns, "")["spec"]
+    stateful_set = stored(disks.api, stateful_set)
+    made = [disks.fill(new(CLAIM, ns, f"data-db-{number}")) for number in range(replicas)]
+    wait_for("the pods", lambda: len(listed(disks.api, ("v1", "Pod"), ns)) == replicas)
+    return stateful_set, made
+
+
+def scale(api, stateful_set, replicas, subresource="scale"):
+    return api.patch(stateful_set, {"spec": {"replicas": replicas}}, subresource)
 
 
 def listed(api, kind, ns):

@@ -1,3 +1,12 @@
+{{/* The setting `trash`. The values of an older release, as --reuse-values brings them, have none. */}}
+{{- define "ownerguard.trash" -}}
+{{- $given := .Values.trash | default dict }}
+{{- $observes := or .Values.observe (has "--observe" .Values.extraArgs) }}
+enabled: {{ and (dig "enabled" true $given) (not $observes) }}
+keepFor: {{ dig "keepFor" "72h" $given | quote }}
+maxKeepFor: {{ dig "maxKeepFor" "720h" $given | quote }}
+{{- end }}
+
 {{/* The ConfigMap's data. Nothing passes through tpl: braces mean something in a policy. */}}
 {{- define "ownerguard.files" -}}
 {{- $exempt := dict "namespaces" (append .Values.exempt.namespaces "openshift-*" | uniq) }}
@@ -5,6 +14,7 @@
 {{- /* The values of an older release, as --reuse-values brings them, have no rules. */}}
 {{- $enforce := .Values.enforce | default dict }}
 {{- $_ := set $settings "enforce" (dict "rules" (dig "rules" (list "protected") $enforce)) }}
+{{- $_ := set $settings "trash" (include "ownerguard.trash" . | fromYaml) }}
 {{- /* A settings file takes no empty list. */}}
 {{- range $key, $value := pick .Values "modes" "repairs" "restoreUsers" "apiGroups" "guardedResources" }}
 {{- if $value }}{{ $_ := set $settings $key $value }}{{ end }}

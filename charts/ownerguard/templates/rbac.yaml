@@ -29,6 +29,16 @@ rules:
       - {{ $name }}{{ . }}
       {{- end }}
     verbs: [get, create, patch]
+  {{- if (include "ownerguard.trash" . | fromYaml).enabled }}
+  # The admission policy {{ $name }}-volumes bounds this.
+  - {apiGroups: [""], resources: [persistentvolumes], verbs: [get, patch]}
+  - {apiGroups: [""], resources: [namespaces, persistentvolumeclaims], verbs: [get, list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [ownerguard-trash]
+    verbs: [get, list]
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -80,7 +80,7 @@ void readExpectations(const Field& field, TestCase& test) {
 TestCase readCase(const Field& field, const std::vector<Manifest>& shared) {
   field.allowKeys({"name", "settings", "user", "inventory", "oldObject", "object", "subresource", "options", "stored",
                    "turns", "expect"});
-  field["settings"].allowKeys({"modes", "repairs", "restoreUsers", "observe", "strict", "enforce"});
+  field["settings"].allowKeys({"modes", "repairs", "restoreUsers", "observe", "strict", "enforce", "trash"});
   TestCase test{.name = field.required("name").text(),
                 .file = field.file(),
                 .line = field.node().line,

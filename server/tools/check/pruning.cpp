@@ -36,9 +36,10 @@ Manifest asStored(Manifest manifest, Inventory& inventory) {
   return manifest;
 }
 
-std::vector<Pruned::Claim> claimsTakenBy(const Write& write, const Ties& ties, Lookup& lookup) {
+std::vector<Pruned::Claim> claimsTakenBy(const Write& write, const Rulebook& rulebook, Lookup& lookup) {
+  TrashForecast trash(rulebook.settings().trashInForce(), lookup, Origin::file, write.time);
   Evidence evidence(lookup);
-  DeletionSearch search(write, evidence, ties, {});
+  DeletionSearch search(write, evidence, rulebook.ties(), {});
   TakenList taken = search.claims(DeletionSearch::Summary::none);
   std::erase_if(taken, [](const Taken* claim) { return isScratchClaim(claim->object); });
   const std::vector<DeletionSearch::Volume> volumes = search.volumesOf(taken);
@@ -49,12 +50,14 @@ std::vector<Pruned::Claim> claimsTakenBy(const Write& write, const Ties& ties, L
       continue;
     }
     const bool isKnown = claim.isSure() && volumes[index].presence == Presence::present;
+    const Taken* const volume = volumes[index].taken;
     claims.push_back({Subject::of(claim.object), volumeOf(claim.content),
-                      isKnown ? std::optional(volumes[index].taken != nullptr) : std::nullopt});
+                      isKnown ? std::optional(volume != nullptr) : std::nullopt,
+                      volume != nullptr ? trash.keptFor({volume->content, claim.content}) : 0});
   }
   // The worst first.
   std::ranges::stable_sort(claims, {}, [](const Pruned::Claim& claim) {
-    return !claim.dataLost ? 1 : *claim.dataLost ? 0 : 2;
+    return !claim.dataLost ? 1 : !*claim.dataLost ? 3 : claim.keptFor > 0 ? 2 : 0;
   });
   return claims;
 }
@@ -135,7 +138,7 @@ std::pair<DryRun, Pruned> prune(const Rulebook& rulebook, const Manifest& manife
   Write write = run.write;
   write.object = {};
   write.oldObject = stored.object;
-  Pruned pruned{Subject::of(write, manifest.file, manifest.line), claimsTakenBy(write, rulebook.ties(), inventory)};
+  Pruned pruned{Subject::of(write, manifest.file, manifest.line), claimsTakenBy(write, rulebook, inventory)};
   if (!run.verdict.denied()) {
     inventory.markTerminating(stored);
   }

@@ -11,8 +11,35 @@
 #include "policies/graph/scaling.h"
 #include "policies/model/volumes.h"
 #include "server/input/writes.h"
+#include "server/report/pruned.h"
 
 namespace ownerguard {
+namespace {
+
+Document essenceOf(Value volume) {
+  Json spec;
+  for (const char* const key : {"claimRef", "persistentVolumeReclaimPolicy", "storageClassName", "local"}) {
+    spec[key] = jsonOf(volume["spec"][key]);
+  }
+  return documentOf(
+      {{"metadata", {{"creationTimestamp", jsonOf(volume["metadata"]["creationTimestamp"])}}}, {"spec", spec}});
+}
+
+std::string describeThreat(const Exposure::Threat& threat, const Exposure& exposure) {
+  const std::string survives = exposure.isRetained    ? "its volume is retained"
+                               : exposure.keptFor > 0 ? describeLoss(exposure.keptFor)
+                                                      : "";
+  if (threat.isRefused) {
+    return fmt::format("refused; {} while ownerguard is down", threat.isHeldWhileDown ? "held"
+                                                               : exposure.isRetained  ? "retained"
+                                                               : exposure.keptFor > 0 ? "in the trash"
+                                                                                      : "LOST");
+  }
+  return threat.isHeldWhileDown ? "allowed, but this object is held" : survives.empty() ? "DESTROYS it" : survives;
+}
+
+}  // namespace
+
 bool ExposureFinder::hasBackstop(const StoredObject& object, Value content) {
   return std::ranges::any_of(protectorsOf(rulebook_, object, content, evidence_), [&](const Protector& protector) {
     return protector.hasBackstop && std::ranges::count(tooLarge_, protector.name) == 0;
@@ -71,12 +98,25 @@ void ExposureFinder::findScaleDowns(const StoredObject& claim, Value content, Ex
 }
 
 bool ExposureFinder::hasVolume(const StoredObject& claim, Value content) {
-  return isBound(content) && !isAnotherClaims(claimRefs_[volumeOf(content)].root(), claim, content);
+  return isBound(content) && !isAnotherClaims(volumes_[volumeOf(content)].root(), claim, content);
+}
+
+void ExposureFinder::findFateOfVolume(const StoredObject& claim, Value content, Exposure& exposure) {
+  const auto [entry, isNew] = volumes_.try_emplace(volumeOf(content));
+  if (isNew && !entry->first.empty()) {
+    const auto found = Evidence(lookup_).findNamed(kVolumeKind, "", entry->first, true).object;
+    entry->second = found ? found->content : Document();
+  }
+  if (const Value volume = entry->second.root(); volume.isSet() && !isAnotherClaims(volume, claim, content)) {
+    exposure.isRetained = isRetained(volume);
+    exposure.keptFor = trash_.keptFor({volume, content});
+  }
 }
 
 void ExposureFinder::findThreats(const StoredObject& object, Value content, Exposure& exposure) {
   if (object.self.is(kClaimKind)) {
     findScaleDowns(object, content, exposure);
+    findFateOfVolume(object, content, exposure);
   }
   std::vector<StoredObject> roots = findAllAbove(object, content, rulebook_.ties(), evidence_);
   // A volume goes with its claim, and it is too late by then to refuse its own DELETE.
@@ -140,13 +180,13 @@ std::vector<Exposure> ExposureFinder::ofAll(const std::string& ns, bool onlyHeld
     }
     return true;
   });
-  const auto noteClaimRef = [&](std::size_t, const StoredObject& volume, Value content) {
-    claimRefs_[volume.self.name] = documentOf({{"spec", {{"claimRef", jsonOf(content["spec"]["claimRef"])}}}});
+  const auto noteVolume = [&](std::size_t, const StoredObject& volume, Value content) {
+    volumes_[volume.self.name] = essenceOf(content);
     return true;
   };
   // Not through the evidence: without the volumes, each claim is taken at its word.
   if (!onlyHeld) {
-    lookup_.list({{.kind = {"", "", kVolumeKind.kind}, .whole = true}}, noteClaimRef);
+    lookup_.list({{.kind = {"", "", kVolumeKind.kind}, .whole = true}}, noteVolume);
   }
   std::map<Subject, Exposure> exposures;
   for (const auto& [object, json] : listed) {
@@ -178,13 +218,8 @@ void printText(std::ostream& out, const std::vector<Exposure>& exposures) {
         << (exposure.isHeld ? paint("  [HELD: Kubernetes is trying to delete it]", Colour::yellow) : "") << '\n';
     for (const auto& [verb, threats] :
          {std::pair{"delete", &exposure.deletedBy}, {"scale down", &exposure.scaledAwayBy}}) {
-      for (const auto& [root, isRefused, isHeldWhileDown] : *threats) {
-        const char* const ifRefused =
-            isHeldWhileDown ? "refused; held while ownerguard is down" : "refused; LOST while ownerguard is down";
-        out << fmt::format("    {} {}: {}\n", verb, root.describe(),
-                           isRefused         ? ifRefused
-                           : isHeldWhileDown ? "allowed, but this object is held"
-                                             : "DESTROYS it");
+      for (const Exposure::Threat& threat : *threats) {
+        out << fmt::format("    {} {}: {}\n", verb, threat.root.describe(), describeThreat(threat, exposure));
       }
     }
   }
@@ -204,6 +239,8 @@ void printJson(std::ostream& out, const std::vector<Exposure>& exposures, const 
     report.item(exposure.subject.json({{"protected", !exposure.protectedBy.empty()},
                                        {"protectedBy", exposure.protectedBy},
                                        {"held", exposure.isHeld},
+                                       {"retained", exposure.isRetained},
+                                       {"trashSeconds", exposure.keptFor},
                                        {"deletedBy", listed(exposure.deletedBy)},
                                        {"scaledAwayBy", listed(exposure.scaledAwayBy)}}));
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ctime>
 #include <map>
 #include <set>
 #include <vector>
@@ -23,6 +24,9 @@ struct Exposure {
   bool isHeld = false;  // Kubernetes is trying to delete it, and only the backstop stands in the way.
   std::vector<Threat> deletedBy{};
   std::vector<Threat> scaledAwayBy{};
+  // What becomes of a claim's volume. These are false and 0 for any other object.
+  bool isRetained = false;
+  std::int64_t keptFor = 0;  // By the trash, in seconds.
 };
 
 // It asks the engine about each DELETE, as made by a user whom nothing exempts. For one thread.
@@ -43,6 +47,7 @@ class ExposureFinder {
   bool hasBackstop(const StoredObject& object, Value content);
   void findScaleDowns(const StoredObject& claim, Value content, Exposure& exposure);
   bool hasVolume(const StoredObject& claim, Value content);
+  void findFateOfVolume(const StoredObject& claim, Value content, Exposure& exposure);
   bool isRefused(const StoredObject& root, Cascade cascade);
   bool isRefused(const StoredObject& whole, Value object, Value options);
 
@@ -50,7 +55,8 @@ class ExposureFinder {
   Lookup& lookup_;
   Evidence evidence_;
   std::vector<std::string> tooLarge_ = Backstop::of(rulebook_).tooLarge;
-  std::map<std::string, Document> claimRefs_;  // By volume.
+  TrashForecast trash_{rulebook_.settings().trashInForce(), lookup_, Origin::file, std::time(nullptr)};
+  std::map<std::string, Document> volumes_;  // By name, and with only what their fate depends on.
   std::map<std::pair<Subject, Cascade>, bool> refused_;
   std::set<Unchecked> unchecked_;
 };

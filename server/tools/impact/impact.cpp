@@ -2,6 +2,7 @@
 #include "server/tools/impact/impact.h"
 
 #include <algorithm>
+#include <ctime>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -114,7 +115,8 @@ std::vector<Impact::Node> findNodes(const Entry& root, Cascade cascade, const Ti
   return nodes;
 }
 
-std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, const Inventory& inventory) {
+std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, const Inventory& inventory,
+                                        TrashForecast trash) {
   std::vector<Impact::Volume> volumes;
   std::set<std::string> listed;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
@@ -130,8 +132,8 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
     // A claim that was never bound holds no data.
     if (!name.empty() && !(isClaim && isAnotherClaims(volume.root(), entry.object, content.root())) &&
         listed.insert(name).second) {
-      volumes.push_back(
-          {index, name, stored != nullptr ? reclaimPolicyOf(volume.root()) : "unknown", nodes[index].fate});
+      volumes.push_back({index, name, stored != nullptr ? reclaimPolicyOf(volume.root()) : "unknown", nodes[index].fate,
+                         false, trash.keptFor({volume.root(), isClaim ? content.root() : Value()})});
     }
   }
   return volumes;
@@ -141,7 +143,7 @@ std::vector<Impact::Volume> findVolumes(const std::vector<Impact::Node>& nodes, 
 
 bool ImpactInventory::readsWhole(const GroupKind& kind) const {
   return kind == kVolumeKind || kind == kClaimKind || kind == kDefinitionKind || kind == kPodKind ||
-         rulebook_.ties().readsWhole(kind) ||
+         kind == kStorageClassKind || kind == kGateBindingKind || rulebook_.ties().readsWhole(kind) ||
          std::ranges::any_of(rulebook_.protectRules(), [&](const BoundRule& bound) {
            return bound.rule->match.hasKind(kind) && !bound.rule->match.when.empty();
          });
@@ -165,7 +167,8 @@ void ImpactInventory::add(const Manifest& manifest) {
 
 Impact ImpactInventory::impactOf(const Entry& root, Cascade cascade) {
   Impact impact{findNodes(root, cascade, rulebook_.ties(), objects)};
-  impact.volumes = findVolumes(impact.nodes, objects);
+  impact.volumes = findVolumes(impact.nodes, objects,
+                               {rulebook_.settings().trashInForce(), objects, Origin::file, std::time(nullptr)});
   Evidence evidence(objects);
   const auto protectorsOfEntry = [&](const Entry* entry) {
     std::vector<std::string> names;

@@ -34,6 +34,7 @@ struct Impact {
     std::string reclaimPolicy;  // "unknown" where the PersistentVolume was not found.
     Fate fate;                  // Of the claim.
     bool isProtected = false;
+    std::int64_t keptFor = 0;  // By the trash, in seconds. It loses its data only then.
 
     // Nothing where it is not known.
     std::optional<bool> losesData() const {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "server/report/pruned.h"
 #include "server/tools/impact/impact.h"
 
 namespace ownerguard {
@@ -13,8 +14,9 @@ Subject subjectOf(const Impact::Node& node) { return Subject::of(node.entry->obj
 
 std::string describe(const Impact::Volume& volume) {
   const char* const outcome = volume.reclaimPolicy == "Retain" ? "data kept" : "data at risk";
-  return fmt::format("{}: PersistentVolume {}, reclaim policy {}", volume.losesData() == true ? "DATA LOST" : outcome,
-                     printable(volume.name), printable(volume.reclaimPolicy));
+  return fmt::format("{}: PersistentVolume {}, reclaim policy {}",
+                     volume.losesData() == true ? describeLoss(volume.keptFor) : outcome, printable(volume.name),
+                     printable(volume.reclaimPolicy));
 }
 
 struct Note {
@@ -47,7 +49,7 @@ std::vector<std::vector<Note>> notesOn(const Impact& impact) {
   for (const Impact::Volume& volume : impact.volumes) {
     notes[volume.node].push_back(
         {describe(volume) + (volume.isProtected && impact.nodes[volume.node].protectedBy.empty() ? ", PROTECTED" : ""),
-         volume.losesData() == true ? Colour::red : Colour::yellow});
+         volume.losesData() == true && volume.keptFor == 0 ? Colour::red : Colour::yellow});
   }
   return notes;
 }
@@ -92,14 +94,16 @@ void printTree(std::ostream& out, const Impact& impact, Cascade cascade) {
     return std::ranges::count(impact.volumes, losesData, &Impact::Volume::losesData);
   };
   const auto atRisk = volumesWhere(std::nullopt);
+  const auto trashed = std::ranges::count_if(
+      impact.volumes, [](const Impact::Volume& volume) { return volume.losesData() == true && volume.keptFor > 0; });
   constexpr std::array kOrder{"In the background, owners go before their dependents.",
                               "In the foreground, owners wait for the dependents that block them.",
                               "Orphaning leaves the direct dependents."};
-  out << fmt::format("\nDeleted: {}. Surviving: {}.{} Volumes that lose their data: {}.{}\n{}\n", count(Fate::deleted),
-                     count(Fate::survives),
-                     count(Fate::unknown) > 0 ? fmt::format(" Unknown: {}.", count(Fate::unknown)) : "",
-                     volumesWhere(true), atRisk > 0 ? fmt::format(" At risk: {}.", atRisk) : "",
-                     kOrder.at(static_cast<std::size_t>(cascade)));
+  out << fmt::format(
+      "\nDeleted: {}. Surviving: {}.{} Volumes that lose their data: {}.{}{}\n{}\n", count(Fate::deleted),
+      count(Fate::survives), count(Fate::unknown) > 0 ? fmt::format(" Unknown: {}.", count(Fate::unknown)) : "",
+      volumesWhere(true) - trashed, trashed > 0 ? fmt::format(" In the trash: {}.", trashed) : "",
+      atRisk > 0 ? fmt::format(" At risk: {}.", atRisk) : "", kOrder.at(static_cast<std::size_t>(cascade)));
 }
 
 void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchecked>& unchecked) {
@@ -123,6 +127,7 @@ void printJson(std::ostream& out, const Impact& impact, const std::vector<Unchec
                     .json({{"volume", volume.name},
                            {"reclaimPolicy", volume.reclaimPolicy},
                            {"dataLost", isLost},
+                           {"trashSeconds", volume.keptFor},
                            {"protected", volume.isProtected}}));
   }
   report.finish(unchecked);
