@@ -4,8 +4,10 @@ import re
 import sys
 import textwrap
 
+from testbed.admission_policies import wait_for_admission_policies
 from testbed.control_plane import PACKAGED_ETCD, ControlPlane
 from testbed.crds import minimal_crds
+from testbed.disks import VOLUME_CONTROLLERS
 from testbed.guard import guarding
 from testbed.processes import scratch_directory
 from testbed.stories import STORIES, Outcome
@@ -28,9 +30,11 @@ def messages(outcome: Outcome) -> list[str]:
 def main() -> None:
     with scratch_directory() as directory:
         print("Starting etcd, kube-apiserver and kube-controller-manager on 127.0.0.1 ...", file=sys.stderr)
-        with ControlPlane(directory, etcd=PACKAGED_ETCD).running(minimal_crds()) as plane:
+        plane = ControlPlane(directory, etcd=PACKAGED_ETCD, controller_flags=VOLUME_CONTROLLERS)
+        with plane.running(minimal_crds()):
             plain = play_all(plane, "plain")
             with guarding(plane, SETTINGS):
+                wait_for_admission_policies(plane.api)
                 guarded = play_all(plane, "guarded")
 
     for number, (story, before, after) in enumerate(zip(STORIES, plain, guarded, strict=True), start=1):

@@ -49,16 +49,21 @@ class Disks:
     ) -> Disk:
         return self.fill(self.api.create(self.claim(namespace, name, owners, labels)).require())
 
-    def fill(self, claim: Object) -> Disk:
-        """Waits until the claim is bound, and writes a file on its disk."""
+    def find(self, claim: Object) -> Disk:
+        """Waits until the claim is bound."""
         wait_for("the binding", lambda: (reply := self.api.get(claim)).ok and reply.body["status"]["phase"] == "Bound")
         bound = self.api.get(claim).require()
         stored = self.api.get(new(VOLUME, "", bound["spec"]["volumeName"])).require()
         self.api.catch_up(bound)
         source = stored["spec"].get("hostPath") or stored["spec"]["csi"]["volumeAttributes"]
         self.made.append(Disk(bound, stored, Path(source["path"]) / "rows"))
-        self.made[-1].file.write_text("42")
         return self.made[-1]
+
+    def fill(self, claim: Object) -> Disk:
+        """The same, and writes the file."""
+        disk = self.find(claim)
+        disk.file.write_text("42")
+        return disk
 
     def wait_until_erased(self, disk: Disk) -> None:
         wait_for("the disk to be erased", lambda: not disk.file.exists())

@@ -1,12 +1,16 @@
 """The demo's stories. Each makes the same writes whoever guards the cluster, and reports what it then reads back."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from testbed import objects
 from testbed.api import Object, Reply
 from testbed.control_plane import ControlPlane
+from testbed.disks import Disks
+from testbed.guard import ownerguard
 from testbed.objects import CLICKHOUSE, DATABASE, clickhouse_labels, new, owners_of, ref, volume
+from testbed.processes import wait_for
 
 
 @dataclass
@@ -38,6 +42,26 @@ def fate(plane: ControlPlane, obj: Object) -> str:
 
 def controller_kinds(obj: Object) -> str:
     return " and ".join(owner["kind"] for owner in owners_of(obj) if owner.get("controller"))
+
+
+@story("A database is deleted by mistake, and has no label")
+def undone_delete(plane: ControlPlane, ns: str) -> Outcome:
+    with contextlib.closing(Disks(plane)) as disks:
+        database = plane.api.create(new(DATABASE, ns, "shop")).require()
+        disk = disks.create(ns, "shop-data", [ref(database)])
+        disk.file.write_text("order 1\norder 2\norder 3\n")
+        reply = plane.api.delete(database)
+        plane.api.wait_until_gone(disk.claim)
+
+        def has_settled() -> bool:
+            return not disk.file.exists() or "ownerguard.dev/trashed" in plane.api.get(disk.volume).text
+
+        wait_for("the disk to be erased or kept", has_settled)
+        restored = ownerguard("trash", "restore", "shop-data", "-n", ns, f"--kubeconfig={plane.kubeconfig}")
+        if restored.returncode != 0:
+            return Outcome(f"deleted; its disk is {'kept' if disk.file.exists() else 'ERASED'}", reply)
+        rows = disks.find(disk.claim).file.read_text().splitlines()
+        return Outcome(f"deleted; `ownerguard trash restore` brings back its {len(rows)} rows", reply)
 
 
 @story("A database is deleted by mistake; its volume has the label ownerguard.dev/protect")

@@ -24,7 +24,7 @@ set_tests_properties(cluster PROPERTIES PROCESSORS 3 COST 1000)
 add_pytest(alone tests/cluster -m alone)
 set_tests_properties(alone PROPERTIES RUN_SERIAL ON)
 
-set(on_oldest registration owner_rules status_rules protection backstop disks)
+set(on_oldest registration owner_rules status_rules protection backstop disks trash)
 list(TRANSFORM on_oldest REPLACE ".+" "tests/cluster/test_\\0.py")
 add_pytest(oldest ${on_oldest})
 set_tests_properties(oldest PROPERTIES ENVIRONMENT CONTROL_PLANE_BIN=${CMAKE_PREFIX_PATH}/oldest/bin)

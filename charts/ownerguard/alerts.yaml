@@ -49,6 +49,30 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The exception {{ $labels.exception }} ends within three days, and its rules then apply again.
+      - alert: OwnerguardTrashGateMissing
+        expr: min(ownerguard_trash_gate_missing) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The trash's gate is missing, so the disks of deleted claims are erased at once.
+      - alert: OwnerguardTrashFailing
+        expr: sum(rate(ownerguard_trash_failures_total[5m])) > 0 or max(ownerguard_trash_waiting_volumes) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: ownerguard cannot read or patch volumes. They wait at the gate, and none expires.
+      - alert: OwnerguardTrashOverdue
+        expr: max(ownerguard_trash_overdue_volumes) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A volume is still in the trash after its expiry.
+      - alert: OwnerguardTrashUnexpiring
+        expr: max(ownerguard_trash_unexpiring_volumes) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: A volume in the trash will not expire, and needs someone to restore or purge it.
       - alert: OwnerguardLookupsFailing
         expr: sum(rate(ownerguard_lookups_total{answer="unknown"}[5m])) > 0.1 * sum(rate(ownerguard_lookups_total[5m]))
         for: 15m

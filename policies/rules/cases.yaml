@@ -246,6 +246,14 @@ cases:
     object: {<<: *served, status: {parents: [&outer {controllerName: example.com/outer, parentRef: {name: outer}}]}}
     expect: {findings: [{rule: status-entry-erased, mode: warn, message: erases that of "example.com/inner"}]}
 
+  - name: a Namespace asks the trash for a week, in days
+    object: {apiVersion: v1, kind: Namespace, metadata: {name: asks-in-days, annotations: {ownerguard.dev/keep-for: 7d}}}
+    expect: {findings: [{rule: keep-for-ineffective, mode: warn, message: no duration}]}
+
+  - name: a Namespace asks the trash for a week, in hours
+    object: {apiVersion: v1, kind: Namespace, metadata: {name: asks-in-hours, annotations: {ownerguard.dev/keep-for: 168h}}}
+    expect: {findings: []}
+
   - name: a gateway adds its entry to another's
     subresource: status
     oldObject: {<<: *served, status: {parents: [*inner]}}

@@ -88,6 +88,10 @@ Part describeClaims(const TakenList& claims, bool isSure, const std::string& fat
 }
 
 std::string howToUndo(const TakenList& kept, const DeletionSearch& search) {
+  if (const OwnerReference& target = search.target().object.self;
+      target.is(kVolumeKind) && isDnsSubdomain(target.name)) {
+    return "To undo that: ownerguard trash restore pv/" + target.name;
+  }
   const std::string& ns = kept.front()->object.ns;
   std::vector<std::string> names;
   for (const Taken* const claim : kept) {

@@ -31,17 +31,16 @@ TrashVolume::Standing TrashVolume::findStanding() {
   } catch (const InputError& error) {
     problem_ = "its annotation " + kTrashRecordAnnotation + " cannot be read: " + error.what();
   }
-  const bool fits = record_ && record_->volumeUid == object_["metadata"]["uid"].text() && isAboutItsClaim(*record_);
+  fits_ = record_ && record_->volumeUid == object_["metadata"]["uid"].text() && isAboutItsClaim(*record_);
   const bool isSafe = isRetained(object_) || claimRef()["uid"].text().empty();
-  Standing standing = fits ? Standing::inside : Standing::stranded;
+  Standing standing = fits_ ? Standing::inside : Standing::stranded;
   if (isSafe ? !isLabelled() : isPastTheGate() || isLetGo()) {
     standing = Standing::outside;
-  } else if (!isSafe && (!isLabelled() || (record_ && !fits))) {
+  } else if (!isSafe && (!isLabelled() || (record_ && !fits_))) {
     standing = Standing::exposed;
   }
   if (standing != Standing::stranded) {
     problem_.clear();
-    record_ = fits ? record_ : std::nullopt;
   } else if (record_) {
     problem_ =
         isAboutItsClaim(*record_) ? "its record was copied from another object" : "someone has begun to restore it";
@@ -53,8 +52,6 @@ bool TrashVolume::isAboutItsClaim(const TrashRecord& record) const {
   return std::ranges::all_of(std::array{"namespace", "name", "uid"},
                              [&](const char* key) { return claimRef()[key] == record.claim.root()["metadata"][key]; });
 }
-
-const TrashRecord* TrashVolume::record() const { return record_ ? &*record_ : nullptr; }
 
 bool TrashVolume::isLetGo() const {
   const Value mark = object_["metadata"]["annotations"][kLetGoAnnotation];

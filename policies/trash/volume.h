@@ -39,8 +39,10 @@ class TrashVolume {
   Standing standing() const { return standing_; }
   // Why it is stranded.
   const std::string& problem() const { return problem_; }
-  // Null unless it has a record, which is about the claim that it names. One that is stranded may have another.
-  const TrashRecord* record() const;
+  // Null unless it has a record, and that is about the claim which it names now.
+  const TrashRecord* record() const { return fits_ ? lastRecord() : nullptr; }
+  // Also one that a restore has left behind.
+  const TrashRecord* lastRecord() const { return record_ ? &*record_ : nullptr; }
 
   // Whether the claim is the one that it names, and has not been bound to another volume.
   bool belongsTo(Value claim) const;
@@ -65,6 +67,7 @@ class TrashVolume {
 
   Value object_;
   std::optional<TrashRecord> record_;
+  bool fits_ = false;
   std::string problem_;
   Standing standing_;
 };

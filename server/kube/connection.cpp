@@ -145,7 +145,8 @@ std::vector<std::string> Connection::headersFor(const ApiRequest& request, const
   }
   if (!request.body.empty()) {
     const char* const patch = request.method == "APPLY" ? "apply-patch+yaml" : "merge-patch+json";
-    headers.push_back(std::string("Content-Type: application/") + (request.method == "POST" ? "json" : patch));
+    headers.push_back(std::string("Content-Type: application/") +
+                      (request.method == "POST" || request.method == "DELETE" ? "json" : patch));
   }
   return headers;
 }

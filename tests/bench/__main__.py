@@ -6,7 +6,7 @@ import sys
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
 from testbed.processes import scratch_directory
-from tests.bench import audit_scale, claims, deletes, figures, growth, peers, recording, replays, writes
+from tests.bench import audit_scale, claims, deletes, figures, growth, peers, recording, replays, trash, writes
 from tests.bench.stage import Stage
 
 PARTS = {
@@ -24,14 +24,15 @@ PARTS = {
     "deletes": deletes.deletes,
     "objects": replays.objects,
 }
-# These install hundreds of CRDs, which would slow whatever came after, so each has a control plane to itself.
-ALONE = {"namespaces": deletes.namespaces, "bursts": claims.bursts}
+# These make hundreds of CRDs or volumes, which would slow whatever came after, so each has a control plane to itself.
+ALONE = {"namespaces": deletes.namespaces, "bursts": claims.bursts, "trash": trash.deleting, "full-trash": trash.full}
 
 
 @contextlib.contextmanager
-def new_stage():
+def new_stage(controller_flags=None):
     with scratch_directory() as directory, contextlib.ExitStack() as stack:
-        yield Stage(stack.enter_context(ControlPlane(directory).running(minimal_crds(), controllers=False)), stack)
+        plane = ControlPlane(directory, controller_flags=controller_flags)
+        yield Stage(stack.enter_context(plane.running(minimal_crds(), controllers=bool(controller_flags))), stack)
 
 
 chosen = sys.argv[1:] or [*PARTS, *ALONE]
@@ -43,6 +44,6 @@ if sharing := [PARTS[part] for part in chosen if part in PARTS]:
         for measure in sharing:
             measure(stage, reviews)
 for measure in [ALONE[part] for part in chosen if part in ALONE]:
-    with new_stage() as stage:
+    with new_stage(trash.CONTROLLERS if measure is trash.deleting else None) as stage:
         measure(stage)
 sys.exit(f"\nMissed: {'; '.join(figures.MISSED)}" if figures.MISSED else 0)

@@ -68,7 +68,7 @@ class Target:
 
 
 def charts_account(plane):
-    """A kubeconfig for the service account of a default installation, with its role and its FlowSchema."""
+    """A kubeconfig for the service account of a default installation, with its bounded role and its FlowSchema."""
     command = [tool("helm"), "template", "ownerguard", ROOT / "charts" / "ownerguard", "--kube-version=1.34.0"]
     command += [
         f"--namespace={plane.namespace('guard')}",
@@ -76,9 +76,13 @@ def charts_account(plane):
         "templates/rbac.yaml",
         "-s",
         "templates/flow-schema.yaml",
+        "-s",
+        "templates/trash.yaml",
     ]
     rendered = subprocess.run(command, capture_output=True, text=True, check=True, env={"HOME": str(plane.directory)})
-    plane.kubectl("apply", "-f", "-", stdin=rendered.stdout).check_returncode()
+    # The gate comes with each registration.
+    objects = [one for one in yaml.safe_load_all(rendered.stdout) if one["metadata"]["name"] != "ownerguard-trash"]
+    plane.kubectl("apply", "-f", "-", stdin=yaml.dump_all(objects)).check_returncode()
     token = plane.kubectl("create", "token", "ownerguard", "--namespace=guard", "--duration=2h").stdout.strip()
     return plane.write_kubeconfig("chart", {"token": token})
 

@@ -19,6 +19,11 @@ tests:
       - {series: 'ownerguard_review_duration_seconds_bucket{pod="a",le="1"}', values: 0+1000x90}
       - {series: 'ownerguard_review_duration_seconds_bucket{pod="a",le="+Inf"}', values: 0+1000x90}
       - {series: 'ownerguard_refusals_total{pod="a",reason="handshake"}', values: 0x20 5x70}
+      - {series: 'ownerguard_trash_gate_missing{pod="a"}', values: 1 0x90}
+      - {series: 'ownerguard_trash_failures_total{pod="a"}', values: 0x20 3x70}
+      - {series: 'ownerguard_trash_waiting_volumes{pod="a"}', values: 0x20 500x4 0x70}
+      - {series: 'ownerguard_trash_overdue_volumes{pod="a"}', values: 0x20 9x4 0x70}
+      - {series: 'ownerguard_trash_unexpiring_volumes{pod="a"}', values: 0x20 1x9 0x70}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[90m])', eval_time: 90m, exp_samples: []}
 
@@ -40,6 +45,23 @@ tests:
     promql_expr_test:
       - {expr: *firing, eval_time: 30m, exp_samples: []}
       - {expr: *firing, eval_time: 65m, exp_samples: [{labels: '{alertname="OwnerguardSwitchedOff"}', value: 1}]}
+
+  - name: a trash with no gate, whose server cannot patch
+    interval: 1m
+    input_series:
+      - {series: 'ownerguard_build_info{pod="a"}', values: 1x70}
+      - {series: 'ownerguard_trash_gate_missing{pod="a"}', values: 1x70}
+      - {series: 'ownerguard_trash_failures_total{pod="a"}', values: 0+1x70}
+      - {series: 'ownerguard_trash_overdue_volumes{pod="a"}', values: 2x70}
+      - {series: 'ownerguard_trash_unexpiring_volumes{pod="a"}', values: 1x70}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 65m
+        exp_samples:
+          - {labels: '{alertname="OwnerguardTrashGateMissing"}', value: 1}
+          - {labels: '{alertname="OwnerguardTrashFailing"}', value: 1}
+          - {labels: '{alertname="OwnerguardTrashOverdue"}', value: 1}
+          - {labels: '{alertname="OwnerguardTrashUnexpiring"}', value: 1}
 
   - name: everything else at once, with one replica that is partly well
     interval: 1m

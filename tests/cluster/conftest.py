@@ -11,11 +11,11 @@ import yaml
 from faults import proxied
 from installation import Installation
 from policy_files import saved
-from protection import wait_for_admission_policies
 from runs import Runs
 from trash import Trash
 
 from testbed import csi
+from testbed.admission_policies import wait_for_admission_policies
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
 from testbed.disks import HOST_PATH, VOLUME_CONTROLLERS, Disks

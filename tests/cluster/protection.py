@@ -1,13 +1,13 @@
 """What the tests of protection share."""
 
 import contextlib
-import secrets
 
 from chart import succeeded
 
+from testbed.admission_policies import wait_for_admission_policies
 from testbed.guard import ownerguard
-from testbed.objects import CONFIG_MAP, bind, new, protect, volume
-from testbed.processes import free_ports, wait_for
+from testbed.objects import bind, protect, volume
+from testbed.processes import free_ports
 
 
 def label(api, obj, value="true", **query):
@@ -35,28 +35,6 @@ def try_delete(api, obj, cascade="Background"):
 
 def is_by_backstop(reply):
     return reply.code == 403 and "ValidatingAdmissionPolicy" in reply.text
-
-
-def wait_for_admission_policies(api):
-    """Returns once the API server acts on every admission policy and binding written so far, and on no deleted one.
-
-    It takes up changes once a second, so it may act on half of a backstop, or on the one before. Policies reach it in
-    the order of their writes, and so do bindings: when a pair that is written now is in force, all the others are."""
-    name, version = f"last-{secrets.token_hex(4)}", "admissionregistration.k8s.io/v1"
-    creates = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["configmaps"]}
-    refusing = {
-        "matchConstraints": {"resourceRules": [creates | {"resourceNames": [name]}]},
-        "validations": [{"expression": "false"}],
-    }
-    binding = {"policyName": name, "validationActions": ["Deny"]}
-    pair = [
-        api.create(new((version, "ValidatingAdmissionPolicy"), "", name, spec=refusing)).require(),
-        api.create(new((version, "ValidatingAdmissionPolicyBinding"), "", name, spec=binding)).require(),
-    ]
-    probe = new(CONFIG_MAP, "kube-system", name)
-    wait_for("the admission policies", lambda: f"with binding '{name}'" in api.create(probe, dryRun="All").text)
-    for obj in pair:
-        api.delete(obj).require()
 
 
 @contextlib.contextmanager

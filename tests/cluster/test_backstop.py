@@ -12,11 +12,12 @@ from expect import passes, refused, warns
 from guides import blocks
 from installation import QUICK, merged, orphan
 from policy_files import policy, rule, saved, settings
-from protection import bound, is_by_backstop, label, server_down, stored, try_delete, wait_for_admission_policies
+from protection import bound, is_by_backstop, label, server_down, stored, try_delete
 from random_policies import random_match
 from reviews import post, review_of
 from workloads import pod
 
+from testbed.admission_policies import wait_for_admission_policies
 from testbed.crds import crd
 from testbed.guard import ROOT
 from testbed.objects import CLAIM, CONFIG_MAP, DATABASE, NAMESPACE, SECRET, new, protect, ref, volume

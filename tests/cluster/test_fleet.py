@@ -16,8 +16,9 @@ from faults import proxied
 from guides import blocks
 from installation import QUICK, Installation, merged, orphan
 from policy_files import exception, kind_of, policy, rule, saved, settings
-from protection import bound, is_by_backstop, try_delete, wait_for_admission_policies
+from protection import bound, is_by_backstop, try_delete
 
+from testbed.admission_policies import wait_for_admission_policies
 from testbed.control_plane import ControlPlane
 from testbed.crds import crd, minimal_crds
 from testbed.guard import ROOT, guarding, ownerguard

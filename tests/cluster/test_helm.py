@@ -10,8 +10,9 @@ from chart import CHART, succeeded
 from expect import passes, refused, unchecked, warns
 from guides import blocks
 from installation import CONFIGURATIONS, QUICK, merged, orphan, steady_writes
-from protection import bound, wait_for_admission_policies
+from protection import bound
 
+from testbed.admission_policies import wait_for_admission_policies
 from testbed.guard import ownerguard, sum_of
 from testbed.objects import CONFIG_MAP, DATABASE, NAMESPACE, SECRET, bootstrap_secret, machine, new, protect, ref
 from testbed.processes import tool, wait_for

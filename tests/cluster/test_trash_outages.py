@@ -3,9 +3,10 @@
 from chart import CHART, succeeded
 from expect import passes, warns
 from installation import CONFIGURATIONS
-from protection import is_by_backstop, wait_for_admission_policies
+from protection import is_by_backstop
 from trash import HOUR, annotated, with_policy
 
+from testbed.admission_policies import wait_for_admission_policies
 from testbed.guard import ownerguard
 from testbed.objects import CLUSTER_ROLE, NAMESPACE, new
 from testbed.processes import wait_for
@@ -16,6 +17,11 @@ GATE = new(("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding
 
 def highest(chart, metric):
     return max(pod.gauge(metric) for pod in chart.pods)
+
+
+def mend(chart):
+    succeeded(chart.helm("upgrade", "ownerguard", CHART, "--reuse-values", "--force-conflicts"))
+    wait_for_admission_policies(chart.api)
 
 
 def test_with_the_server_down_the_gate_holds_and_the_commands_work(chart, trash, disks, api, ns):
@@ -64,13 +70,13 @@ def test_the_metrics_show_a_server_that_cannot_patch_and_a_gate_that_is_missing(
         assert "cannot patch" in chart.logged("trash step failed")[0]["reason"]
         assert disks.are_kept(waiting, overdue)
     finally:
-        api.patch(role, {"rules": role["rules"]}).require()
+        mend(chart)
     disks.wait_until_erased(overdue)
     wait_for("the labels", lambda: trash.record(waiting).get("deleteSeen"))
     wait_for("calm", lambda: highest(chart, "trash_waiting_volumes") + highest(chart, "trash_overdue_volumes") == 0)
 
     assert highest(chart, "trash_gate_missing") == 0
-    gate, disk = api.get(GATE).require(), disks.create(ns, "unkept")
+    disk = disks.create(ns, "unkept")
     api.delete(GATE).require()
     try:
         assert "with the data" in api.delete(new(NAMESPACE, "", ns), dryRun=["All"]).warnings[0]
@@ -79,9 +85,8 @@ def test_the_metrics_show_a_server_that_cannot_patch_and_a_gate_that_is_missing(
         assert "the trash is off" in trash.run().stderr
         wait_for("the metric", lambda: highest(chart, "trash_gate_missing") == 1)
     finally:
-        del gate["metadata"]["resourceVersion"]
-        api.create(gate).require()
-        wait_for_admission_policies(api)
+        mend(chart)
+    wait_for("the gate", lambda: highest(chart, "trash_gate_missing") == 0)
 
 
 def test_while_it_is_switched_off_nothing_is_erased(chart, trash, disks, api, ns):

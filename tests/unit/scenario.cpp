@@ -60,7 +60,8 @@ KindAnswer FakeCluster::kind(const KindQuery& query) {
   }
   return {.presence = Presence::present,
           .namespaced = !query.kind.starts_with("Cluster") && query.kind != "Namespace" &&
-                        query.kind != "PersistentVolume" && query.kind != "CustomResourceDefinition",
+                        query.kind != "PersistentVolume" && query.kind != "CustomResourceDefinition" &&
+                        query.kind != "StorageClass" && !query.kind.starts_with("ValidatingAdmission"),
           .hasStatusSubresource = query.kind != "Note"};
 }
 

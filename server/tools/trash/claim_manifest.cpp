@@ -20,7 +20,7 @@ Json specFitting(Value volumeSpec) {
 }  // namespace
 
 Json claimFor(const TrashVolume& volume, const ClaimName& name) {
-  const Value deleted = volume.record() != nullptr ? volume.record()->claim.root() : Value();
+  const Value deleted = volume.lastRecord() != nullptr ? volume.lastRecord()->claim.root() : Value();
   Json metadata{{"namespace", name.ns}, {"name", name.name}};
   for (const char* const key : {"labels", "annotations"}) {
     metadata[key] = deleted["metadata"][key].isMap() ? jsonOf(deleted["metadata"][key]) : Json::object();

@@ -48,16 +48,17 @@ Trashed trashedOf(const TrashVolume& volume) {
               .namedClaim = one.claim,
               .size = volume.object()["spec"]["capacity"]["storage"].string(),
               .bytes = volume.bytes(),
-              .remark = whyItDoesNotExpire(volume)};
-  if (const TrashRecord* const record = volume.record()) {
+              .remark = whyItDoesNotExpire(volume),
+              .isReserved = volume.claimRef()["uid"].text().empty()};
+  const bool isStranded = volume.standing() == TrashVolume::Standing::stranded;
+  if (const TrashRecord* const record = isStranded ? volume.lastRecord() : volume.record()) {
     one.ns = record->claimNamespace();
     one.claim = record->claimName();
     one.deletedAt = record->deletedAt;
     one.deletedBy = record->deletedBy;
     one.deletedWith = record->deletedWith;
     one.expiresAt = one.remark.empty() ? record->expiresAt : std::nullopt;
-    one.replacedBy = record->replacedBy;
-    one.isBeingRestored = volume.standing() == TrashVolume::Standing::stranded;
+    one.replacedBy = isStranded ? "" : record->replacedBy;
   }
   return one;
 }
@@ -91,8 +92,7 @@ std::vector<Trashed> listTrash(LiveCluster& cluster, const std::string& ns) {
   std::string failure = volumeClientOf(cluster).list({}, [&](const TrashVolume& volume) {
     if (volume.standing() != TrashVolume::Standing::outside) {
       if (Trashed one = trashedOf(volume); ns.empty() || one.ns == ns || one.namedNs == ns) {
-        const bool isLabelled = volume.standing() != TrashVolume::Standing::exposed;
-        byClaimUid.emplace(volume.claimRef()["uid"].string(), std::pair{std::move(one), isLabelled});
+        byClaimUid.emplace(volume.claimRef()["uid"].string(), std::pair{std::move(one), volume.isLabelled()});
       }
     }
     return true;

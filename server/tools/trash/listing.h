@@ -27,8 +27,10 @@ struct Trashed {
   std::optional<std::int64_t> expiresAt{};
   std::string remark{};  // Why it has no expiry.
   std::string replacedBy{};
-  bool isBeingRestored = false;
-  bool isBound = false;  // To a live claim, so that only the last step of a restore is missing.
+  bool isReserved = false;
+  bool isBound = false;  // To a live claim: the last step of a restore is missing, or `--replace` has yet to delete it.
+
+  bool isBeingRestored() const { return isReserved || (isBound && replacedBy.empty()); }
 };
 
 // By namespace, claim and time. An empty namespace means all. Throws InputError where it cannot read them all.

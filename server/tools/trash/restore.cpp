@@ -277,10 +277,10 @@ std::string Restoration::bind(const TrashVolume& volume, const StoredObject& cla
     return awaited;
   }
   out_ << fmt::format("Restored the claim {}, on the volume {}.\n", claim_.text(), volume_);
-  if (volume.record() == nullptr) {
+  if (volume.lastRecord() == nullptr) {
     out_ << "Its record was lost, so the volume keeps the reclaim policy " << reclaimPolicyOf(volume.object()) << ".\n";
   }
-  if (volume.record() == nullptr || !volume.record()->knowsLabels()) {
+  if (volume.lastRecord() == nullptr || !volume.lastRecord()->knowsLabels()) {
     out_ << "Its labels and annotations are not known. Put back those by which its operator adopts it.\n";
   }
   if (volume.isTerminating()) {
@@ -292,13 +292,13 @@ std::string Restoration::bind(const TrashVolume& volume, const StoredObject& cla
 bool resumeRestoring(LiveCluster& cluster, Selection& selection, const ClaimName& destination) {
   std::vector<Trashed>& volumes = selection.volumes;
   const auto isUnderWay = [&](const Trashed& one) {
-    return one.isBeingRestored && ClaimName{one.namedNs, one.namedClaim} == destination;
+    return one.isBeingRestored() && ClaimName{one.namedNs, one.namedClaim} == destination;
   };
   if (std::ranges::any_of(volumes, isUnderWay)) {
     std::erase_if(volumes, std::not_fn(isUnderWay));
     return false;
   }
-  std::erase_if(volumes, [](const Trashed& one) { return one.isBound && !one.replacedBy.empty(); });
+  std::erase_if(volumes, [](const Trashed& one) { return one.isBound && !one.isBeingRestored(); });
   const auto claim = readNow(cluster, kClaimKind, destination.ns, destination.name);
   const Value content = claim && !claim->terminating ? claim->content.root() : Value();
   const std::string restored = content["metadata"]["annotations"][kRestoredFromAnnotation].string();

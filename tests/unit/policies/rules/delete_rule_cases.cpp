@@ -23,7 +23,7 @@ Object volume(const std::string& policy) {
 
 Send deleting(const Object& target, const std::vector<Object>& others = {}, const std::string& options = "{}") {
   return [=](Scenario& scenario) {
-    scenario.cluster.objects = others;
+    std::ranges::copy(others, std::back_inserter(scenario.cluster.objects));
     scenario.options = options;
     return scenario.remove(scenario.add(target));
   };
@@ -52,6 +52,23 @@ Object statefulSet(int replicas, const std::string& whenScaled = "Delete") {
 Object named(Object object, std::string name) {
   object.name = std::move(name);
   return object;
+}
+
+Object keptFor(Object object, const std::string& duration) {
+  object.metadata = fmt::format(R"("annotations":{{"{}":"{}"}})", kKeepForAnnotation, duration);
+  return object;
+}
+
+// In a cluster that has the trash's gate.
+Send gated(const Send& send, Mode mode = Mode::warn) {
+  return [=](Scenario& scenario) {
+    const Object gate{.apiVersion = "admissionregistration.k8s.io/v1", .name = kGateName, .ns = ""};
+    for (const GroupKind& kind : {kGatePolicyKind, kGateBindingKind}) {
+      scenario.cluster.objects.emplace_back(gate.with(R"("spec":{"validationActions":["Deny"]})")).kind = kind.kind;
+    }
+    scenario.setMode("delete-loses-data", mode);
+    return send(scenario);
+  };
 }
 
 Object going(Object object) {
@@ -134,6 +151,30 @@ std::vector<RuleCase> deleteRuleCases() {
       {"delete-loses-data", "a retained volume", off, deleting(database(), {kOwned, volume("Retain")})},
       {"delete-loses-data", "a claim that was never bound", off, deleting(database(), {kOwned.with(R"("spec":{})")})},
       {"delete-loses-data", "a scratch claim", off, deleting(kPod, {scratch, volume("Delete")})},
+
+      {"delete-loses-data", "a claim whose disk the trash keeps", warn, gated(deleting(kClaim, {volume("Delete")})),
+       "To undo that: ownerguard trash restore data -n db"},
+      {"delete-loses-data", "the same, which it never refuses", warn, gated(deleting(kClaim, {volume("Delete")}), deny),
+       "To undo that"},
+      {"delete-loses-data", "its owner, which it still refuses", deny,
+       gated(deleting(database(), {kOwned, volume("Delete")}), deny), "whose disk the trash keeps until"},
+      {"delete-loses-data", "a mounted claim that the trash keeps", warn,
+       gated(deleting(kClaim, {kPod, volume("Delete")})), "none runs, and the trash keeps"},
+      {"delete-loses-data", "the owner of a claim that skips the trash", warn,
+       gated(deleting(database(), {keptFor(kOwned, "0"), volume("Delete")})), "with the data"},
+      {"delete-loses-data", "a claim that skips the trash", off,
+       gated(deleting(keptFor(kClaim, "0"), {volume("Delete")}))},
+      {"delete-loses-data", "a retained claim beside the trash", off, gated(deleting(kClaim, {volume("Retain")}))},
+
+      {"keep-for-ineffective", "days", warn, updating(kClaim, keptFor(kClaim, "7d")), "no duration"},
+      {"keep-for-ineffective", "more than the limit", warn, updating(kNamespace, keptFor(kNamespace, "721h")),
+       "at most 720h"},
+      {"keep-for-ineffective", "on a volume", warn, updating(volume("Delete"), keptFor(volume("Delete"), "1h"))},
+      {"keep-for-ineffective", "the limit", off, updating(kClaim, keptFor(kClaim, "720h"))},
+      {"keep-for-ineffective", "a bad value that stays", off,
+       updating(keptFor(kClaim, "7d"), marked(keptFor(kClaim, "7d")))},
+      {"keep-for-ineffective", "on what an operator may copy it from", off,
+       updating(database(), keptFor(database(), "1h"))},
 
       {"protection-ineffective", "true on a Namespace with a claim", warn,
        updating(kNamespace, marked(kNamespace), {kClaim}), "leaves out 1 claim"},
