@@ -228,6 +228,11 @@ bool isDnsLabel(std::string_view text) {
          std::ranges::all_of(text, [](char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-'; });
 }
 
+bool isObjectName(std::string_view text) {
+  return !text.empty() && text.size() <= 253 && isDnsLabel(text.substr(0, 1)) &&
+         text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-") == std::string_view::npos;
+}
+
 bool isDnsSubdomain(std::string_view text) {
   if (text.size() > 253) {
     return false;

@@ -58,6 +58,8 @@ bool matchesAny(const std::vector<std::string>& patterns, std::string_view name)
 // An RFC 1123 label, such as a namespace or a version, and dotted labels, such as an API group.
 bool isDnsLabel(std::string_view text);
 bool isDnsSubdomain(std::string_view text);
+// The same letters, but with no limit on a label's length, as in the name of a claim or a volume.
+bool isObjectName(std::string_view text);
 
 std::string encodeBase64(std::string_view bytes);
 

@@ -12,6 +12,7 @@ from testbed.processes import wait_for
 
 CLASS = "host-path"
 HOST_PATH = "kubernetes.io/host-path"
+NO_TRASH = f"--config={Path(__file__).resolve().with_name('no-trash.yaml')}"
 VOLUME_CONTROLLERS: Object = {
     "controllers": f"{CONTROLLERS},persistentvolume-binder,pv-protection",
     "enable-hostpath-provisioner": "true",

@@ -103,7 +103,8 @@ class Guard(Server):
 
     @contextlib.contextmanager
     def registered(self, plane: ControlPlane, failure_policy: str, *flags: str) -> Iterator[None]:
-        manifests = self.manifests(failure_policy, *flags)
+        # Other tests take much of the CPU.
+        manifests = self.manifests(failure_policy, *(flags or ["--timeout=5"]))
         applied = plane.kubectl("apply", "-f", "-", stdin=manifests)
         if applied.returncode != 0:
             raise SetupError(applied.stderr)

@@ -1,6 +1,8 @@
 """Child processes that never outlive their parent, and bounded waiting."""
 
 import contextlib
+import itertools
+import os
 import shutil
 import signal
 import socket
@@ -13,6 +15,8 @@ from pathlib import Path
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+# Processes that run side by side start at different places.
+PORTS = (12000 + (os.getpid() * 211 + turn) % 20000 for turn in itertools.count())
 
 
 class SetupError(Exception):
@@ -27,9 +31,14 @@ def tool(name: str) -> str:
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        listeners = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in listeners]
+    """From below the ports that the kernel hands out, as another process could get one of those before it is used."""
+    ports: list[int] = []
+    for port in itertools.islice(PORTS, 1000):
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            ports.append(port)
+        if len(ports) == count:
+            return ports
+    raise SetupError("no port is free")
 
 
 def wait_for[T](what: str, probe: Callable[[], T | None], seconds: float = 60) -> T:

@@ -1,12 +1,17 @@
 # The spec of the trash's gate, for the chart and for the program, which embeds it.
 # No provisioner erases a disk before its volume is Released. So the API server alone can keep it, with no server running.
 failurePolicy: Fail
+# With its defaults, as Kubernetes compares it as one field, and a second tool that applies it would meet a conflict.
 matchConstraints:
+  matchPolicy: Equivalent
+  namespaceSelector: {}
+  objectSelector: {}
   resourceRules:
     - apiGroups: [""]
       apiVersions: [v1]
       operations: [UPDATE]
       resources: [persistentvolumes, persistentvolumes/status]
+      scope: "*"
 validations:
   - reason: Forbidden
     message: >-

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "policies/graph/deletion.h"
+#include "policies/graph/indirect_deletion.h"
 #include "policies/model/volumes.h"
 
 namespace ownerguard {
@@ -86,9 +87,8 @@ std::vector<StoredObject> findAllAbove(const StoredObject& object, Value content
   const auto addNamed = [&](const GroupKind& kind, const std::string& ns, const std::string& name) {
     add(name.empty() ? nullptr : evidence.findNamed(kind, ns, name).object);
   };
-  if (const Value named = content["spec"]["claimRef"]; object.self.is(kVolumeKind) && named["name"].isString()) {
-    const auto claim = evidence.findNamed(kClaimKind, named["namespace"].string(), named["name"].string(), true).object;
-    add(claim && !isAnotherClaims(content, *claim, claim->content.root()) ? claim : nullptr);
+  if (object.self.is(kVolumeKind)) {
+    add(claimOf(content, evidence).object);
   }
   for (const StoredObject& current : found) {
     std::ranges::for_each(evidence.resolve(current.owners, current.ns, Freshness::fresh), add, &ResolvedOwner::object);

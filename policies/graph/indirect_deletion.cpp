@@ -21,19 +21,6 @@ bool movesClaimRef(const Write& write) {
          (before["uid"].isSet() && before["uid"] != after["uid"]);
 }
 
-// Absent where the claim that the volume names has gone, or a namesake has taken its place.
-ObjectAnswer claimOf(Value volume, Evidence& evidence) {
-  const Value reference = volume["spec"]["claimRef"];
-  if (reference["name"].text().empty()) {
-    return {Presence::absent};
-  }
-  const ObjectAnswer answer =
-      evidence.findNamed(kClaimKind, reference["namespace"].string(), reference["name"].string(), true);
-  return answer.object && isAnotherClaims(volume, *answer.object, answer.object->content.root())
-             ? ObjectAnswer{Presence::absent}
-             : answer;
-}
-
 std::vector<GivenUpClaim> claimsScaledAway(const Write& write, Evidence& evidence) {
   const Ordinals before = Ordinals::of(write.oldObject);
   const Ordinals after = Ordinals::of(write.object);
@@ -68,6 +55,18 @@ std::vector<GivenUpClaim> claimsScaledAway(const Write& write, Evidence& evidenc
 }
 
 }  // namespace
+
+ObjectAnswer claimOf(Value volume, Evidence& evidence) {
+  const Value reference = volume["spec"]["claimRef"];
+  if (reference["name"].text().empty()) {
+    return {Presence::absent};
+  }
+  const ObjectAnswer answer =
+      evidence.findNamed(kClaimKind, reference["namespace"].string(), reference["name"].string(), true);
+  return answer.object && isAnotherClaims(volume, *answer.object, answer.object->content.root())
+             ? ObjectAnswer{Presence::absent}
+             : answer;
+}
 
 bool maySetOffDeletion(const Write& write) {
   const auto differs = [&](const char* key) { return write.object["spec"][key] != write.oldObject["spec"][key]; };

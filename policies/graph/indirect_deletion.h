@@ -12,6 +12,9 @@ namespace ownerguard {
 // Whether an UPDATE may be one of them, or may have a volume erased that no claim holds.
 bool maySetOffDeletion(const Write& write);
 
+// Whole. Absent where the claim that the volume names has gone, or a namesake has taken its place.
+ObjectAnswer claimOf(Value volume, Evidence& evidence);
+
 struct GivenUpClaim {
   StoredObject claim;  // With its content.
   Deletion::Via via;

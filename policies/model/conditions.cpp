@@ -171,6 +171,14 @@ ConditionsByType::ConditionsByType(Value list) : list_(list) {
   entries_.resize(kept);
 }
 
+std::vector<std::string_view> ConditionsByType::typesMissingFrom(const ConditionsByType& other) const {
+  std::vector<std::string_view> types;
+  for (const Entry& entry : entries_) {
+    types.insert(types.end(), other.contains(entry.type) ? 0 : 1, entry.type);
+  }
+  return types;
+}
+
 const ConditionsByType::Entry* ConditionsByType::find(std::string_view type) const {
   const auto found = std::ranges::lower_bound(entries_, type, {}, &Entry::type);
   return found != entries_.end() && found->type == type ? &*found : nullptr;

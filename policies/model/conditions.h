@@ -26,6 +26,7 @@ class ConditionsByType {
   // Null where there is none.
   const Entry* find(std::string_view type) const;
   bool contains(std::string_view type) const { return find(type) != nullptr; }
+  std::vector<std::string_view> typesMissingFrom(const ConditionsByType& other) const;
 
  private:
   Value list_;

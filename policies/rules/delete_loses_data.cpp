@@ -88,15 +88,14 @@ Part describeClaims(const TakenList& claims, bool isSure, const std::string& fat
 }
 
 std::string howToUndo(const TakenList& kept, const DeletionSearch& search) {
-  if (const OwnerReference& target = search.target().object.self;
-      target.is(kVolumeKind) && isDnsSubdomain(target.name)) {
+  if (const OwnerReference& target = search.target().object.self; target.is(kVolumeKind) && isObjectName(target.name)) {
     return "To undo that: ownerguard trash restore pv/" + target.name;
   }
   const std::string& ns = kept.front()->object.ns;
   std::vector<std::string> names;
   for (const Taken* const claim : kept) {
     // Only a file can hold a name that a shell would read as more.
-    if (claim->object.ns != ns || !search.mayName(ns) || !isDnsLabel(ns) || !isDnsSubdomain(claim->object.self.name)) {
+    if (claim->object.ns != ns || !search.mayName(ns) || !isDnsLabel(ns) || !isObjectName(claim->object.self.name)) {
       return "To undo that, see `ownerguard trash`";
     }
     names.push_back(claim->object.self.name);

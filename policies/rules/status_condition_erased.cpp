@@ -16,10 +16,8 @@ namespace {
 std::vector<std::string> typesDroppedFrom(const ChangedField& field) {
   std::vector<std::string> types;
   if (field.path.ends_with(".conditions") || field.path.ends_with("Conditions")) {
-    const ConditionsByType kept(field.after);
-    for (const ConditionsByType::Entry& entry : ConditionsByType(field.before)) {
-      types.insert(types.end(), kept.contains(entry.type) ? 0 : 1, inQuotes(entry.type));
-    }
+    std::ranges::transform(ConditionsByType(field.before).typesMissingFrom(ConditionsByType(field.after)),
+                           std::back_inserter(types), inQuotes);
   }
   return types;
 }

@@ -29,11 +29,8 @@ std::vector<std::string> erasedAt(const ChangedField& field) {
   std::vector<std::string> paths;
   if (field.after.isList() && field.before.isList()) {
     // Most CRDs declare no key for their conditions, so a manager owns the list as one field.
-    const ConditionsByType kept(field.after);
-    for (const ConditionsByType::Entry& entry : ConditionsByType(field.before)) {
-      if (!kept.contains(entry.type)) {
-        paths.push_back(fmt::format("{}[type={}]", field.path, printable(entry.type)));
-      }
+    for (const std::string_view type : ConditionsByType(field.before).typesMissingFrom(ConditionsByType(field.after))) {
+      paths.push_back(fmt::format("{}[type={}]", field.path, printable(type)));
     }
   }
   return paths;

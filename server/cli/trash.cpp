@@ -54,7 +54,7 @@ std::vector<Selection> choose(const TrashFlags& flags, LiveCluster& cluster) {
 ClaimName parseDestination(const std::string& text) {
   const std::size_t slash = text.find('/');
   ClaimName name{slash == std::string::npos ? "" : text.substr(0, slash), text.substr(slash + 1)};
-  if (!isDnsSubdomain(name.name) || (slash != std::string::npos && !isDnsLabel(name.ns))) {
+  if (!isObjectName(name.name) || (slash != std::string::npos && !isDnsLabel(name.ns))) {
     throw InputError("--to: " + inQuotes(text) + " is not NAME or NAMESPACE/NAME");
   }
   return name;

@@ -48,7 +48,7 @@ class InstallationSync {
   // What this replica serves, and then what it is about to.
   void setCertificates(std::vector<certs::Bundle> certificates);
 
-  // As of the last round.
+  // As of the last round. Until there has been one, it is taken to be.
   bool isSwitchedOff() const { return isSwitchedOff_; }
 
   // The Secret's, once it has been read.
@@ -85,7 +85,7 @@ class InstallationSync {
   bool isChanging_ = false;
   std::shared_ptr<const Backstop> leadingWith_;  // Set while it is this replica's turn.
 
-  std::atomic<bool> isSwitchedOff_ = false;
+  std::atomic<bool> isSwitchedOff_ = true;
   mutable Mutex mutex_;
   std::condition_variable_any wake_;
   bool woken_ GUARDED_BY(mutex_) = false;

@@ -55,11 +55,9 @@ void TrashKeeper::setTerms(const std::optional<TrashTerms>& terms) {
 
 void TrashKeeper::add(Agenda::Item item) {
   const Lock lock(mutex_);
-  if (terms_) {
-    agenda_.add(std::move(item));
-    woken_ = true;
-    wake_.notify_all();
-  }
+  agenda_.add(std::move(item));
+  woken_ = true;
+  wake_.notify_all();
 }
 
 void TrashKeeper::hearDelete(const Write& write, Lookup& lookup) {
@@ -104,11 +102,10 @@ void TrashKeeper::run(const std::stop_token& stop) {
   while (!stop.stop_requested()) {
     const std::optional<TrashTerms> terms = terms_;
     if (!terms) {
-      agenda_ = {};
       measured_ = {};
       nextSweep_ = nextGateCheck_ = {};
     }
-    measured_.waiting = agenda_.waitingAtGate();
+    measured_.waiting = terms ? agenda_.waitingAtGate() : 0;
     metrics_.setTrash(measured_);
     const Instant now = Clock::now();
     const Instant next = terms ? std::min({agenda_.nextDue(), nextSweep_, nextGateCheck_}) : now + 1h;
@@ -177,7 +174,12 @@ void TrashKeeper::sweep(const std::stop_token& stop) {
     found.bytes += volume.bytes();
     found.unexpiring += expires ? 0 : 1;
     found.overdue += expires && now - *expiresAt > kOverdueAfter ? 1 : 0;
-    scheduleExpiry(volume.name(), expiresAt.value_or(now));
+    // Only one that is bound may turn out to have a claim.
+    if (isInside || volume.phase() == "Bound") {
+      scheduleExpiry(volume.name(), expiresAt.value_or(now));
+    } else {
+      report(volume, volume.problem());
+    }
     return !stop.stop_requested();
   });
   logChange("trash sweep", failures_["sweep"], failure);

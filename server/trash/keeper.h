@@ -22,7 +22,7 @@ class TrashKeeper {
   // It sweeps the trash every twelve intervals.
   TrashKeeper(Cluster& cluster, Metrics& metrics, Clock::duration interval);
 
-  // With none, it does nothing.
+  // With none, it only takes note of what it hears.
   void setTerms(const std::optional<TrashTerms>& terms);
 
   // These three are for writes that are no dry runs.
@@ -55,7 +55,7 @@ class TrashKeeper {
   Metrics::Trash measured_;
   Instant nextSweep_{};
   Instant nextGateCheck_{};
-  LruTable<bool> reported_{4096};
+  LruTable<bool> reported_{20'000};
   std::map<std::string, std::string> failures_;
 
   Mutex mutex_;

@@ -62,7 +62,7 @@ def bursts(stage):
             stage.plane.install([crd(kind) for kind in groups])
         ns = stage.plane.namespace(f"burst-{number}")
         sent = [volume(ns, f"v{n}", [ref(new(kind, ns, f"gone-{n}"))]) for n, kind in enumerate(kinds)]
-        with stage.guard(ns).guard.registered(stage.plane, "Ignore"):
+        with stage.guard(ns).guard.registered(stage.plane, "Ignore", "--timeout=2"):
             began = time.perf_counter()
             codes = [reply.code for reply in create_at_once(stage.api, sent, clients)]
             seconds = time.perf_counter() - began

@@ -75,7 +75,7 @@ def namespaces(stage):
         wait_for("the cache", lambda path=path: api.request("GET", path, resourceVersion="0").ok)
     api.create(new(("n29.example.com/v1", "Kind299"), ns, "kept", labels=protect())).require()
     times = []
-    with stage.guard(ns).guard.registered(stage.plane, "Ignore"):
+    with stage.guard(ns).guard.registered(stage.plane, "Ignore", "--timeout=2"):
         for _ in range(1 + ROUNDS):
             began = time.perf_counter()
             reply = api.delete(new(NAMESPACE, "", ns), dryRun=["All"])

@@ -7,7 +7,7 @@ import time
 
 from testbed.admission_policies import wait_for_admission_policies
 from testbed.api import create_at_once
-from testbed.disks import VOLUME_CONTROLLERS, Disks
+from testbed.disks import NO_TRASH, VOLUME_CONTROLLERS, Disks
 from testbed.guard import ROOT, sum_of
 from testbed.objects import NAMESPACE, bind, new
 from testbed.processes import wait_for
@@ -37,7 +37,7 @@ def deleting(stage):
     disks = Disks(plane)
     targets = {
         "on": stage.guard("trash-on"),
-        "off": stage.guard("trash-off", f"--config={ROOT / 'tests/cluster/no-trash.yaml'}"),
+        "off": stage.guard("trash-off", NO_TRASH),
     }
     # Its sweep would take part.
     stage.ours.process.stop()
@@ -49,7 +49,7 @@ def deleting(stage):
         create_at_once(api, [disks.claim(ns, f"data-{number}", labels=LABELS) for number in range(CLAIMS)], 4)
         claims = f"namespaces/{ns}/persistentvolumeclaims"
         wait_for("the disks", slowly(lambda: all(c["status"]["phase"] == "Bound" for c in listed(api, claims))), 300)
-        with targets[side].guard.registered(plane, "Ignore"):
+        with targets[side].guard.registered(plane, "Ignore", "--timeout=2"):
             wait_for_admission_policies(api)
             patches, began = requests(api, "PATCH", "persistentvolumes"), time.perf_counter()
             events = len(listed(api, "events", fieldSelector="source=ownerguard"))

@@ -18,7 +18,7 @@ from testbed import csi
 from testbed.admission_policies import wait_for_admission_policies
 from testbed.control_plane import ControlPlane
 from testbed.crds import minimal_crds
-from testbed.disks import HOST_PATH, VOLUME_CONTROLLERS, Disks
+from testbed.disks import HOST_PATH, NO_TRASH, VOLUME_CONTROLLERS, Disks
 from testbed.guard import Guard, guarding, sum_of
 from testbed.objects import DATABASE, new
 
@@ -177,11 +177,13 @@ def exempt(plane):
 
 
 @pytest.fixture
-def serve(tmp_path):
+def serve(tmp_path, request):
     """Starts servers that are not registered, for tests that send reviews themselves."""
     with contextlib.ExitStack() as stack:
 
         def start(*connection, settings=(), env=None):
+            # The trash's own requests would be counted, and fail, with the lookups.
+            settings = [NO_TRASH, *settings] if "proxy" in request.fixturenames else settings
             server = Guard(tmp_path / f"server-{next(NAMESPACES)}", connection, settings, env)
             stack.callback(server.process.stop)
             return server

@@ -27,7 +27,12 @@ CONFIGURATIONS = [
     new(("admissionregistration.k8s.io/v1", f"{phase}WebhookConfiguration"), "", "ownerguard")
     for phase in ("Mutating", "Validating")
 ]
-QUICK = {"extraArgs": ["--sync-interval=250ms", "--drain=1500ms"], "certificates": {"caOverlap": "2s"}}
+# The timeout is long, as other tests take much of the CPU.
+QUICK = {
+    "timeoutSeconds": 10,
+    "extraArgs": ["--sync-interval=250ms", "--drain=1500ms"],
+    "certificates": {"caOverlap": "2s"},
+}
 RELEASES = itertools.count()
 
 

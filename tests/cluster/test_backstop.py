@@ -245,12 +245,15 @@ def test_an_upgrade_from_the_chart_that_owned_it_never_drops_it(installation, pl
 
     def backstop():
         listed = plane.kubectl("get", "validatingadmissionpolicies,validatingadmissionpolicybindings", "-o", "json")
-        return {item["metadata"]["uid"]: item["spec"] for item in json.loads(succeeded(listed))["items"]}
+        items = json.loads(succeeded(listed))["items"]
+        of_the_trash = ("ownerguard-trash", "ownerguard-volumes")
+        return {one["metadata"]["uid"]: one["spec"] for one in items if one["metadata"]["name"] not in of_the_trash}
 
     installation.stop_pods()
     before = backstop()
     succeeded(installation.helm("upgrade", "ownerguard", CHART, "--reset-then-reuse-values"))
     assert backstop() == before
+    succeeded(plane.kubectl("get", "validatingadmissionpolicybinding", "ownerguard-trash"))
     installation.kubelet.held = False
     wait_for("the new role", lambda: len(backstop()) == len(before) + 4)
     wait_for("enforcing", lambda: api.create(orphan(ns), dryRun="All").code == 403)

@@ -13,7 +13,7 @@ from testbed.objects import CONFIG_MAP, DATABASE, new, ref
 from testbed.processes import tool
 
 
-def test_the_api_server_accepts_every_option(tmp_path, plane, ns):
+def test_the_api_server_accepts_every_option(tmp_path, unguarded, plane, ns):
     peers = [{"namespaceSelector": {"matchLabels": {"team": "a"}}}]
     manifests = template_of(
         tmp_path,

@@ -13,18 +13,16 @@ from protection import is_by_backstop, label, server_down, stored, try_delete
 from workloads import listed, pod, running_set, scale
 
 from testbed.crds import crd
-from testbed.guard import ROOT
+from testbed.disks import NO_TRASH
 from testbed.objects import CLAIM, NAMESPACE, new, owned_by, owners_of, protect, ref
 from testbed.processes import tool, wait_for
 
 AUTOSCALER = "system:serviceaccount:kube-system:horizontal-pod-autoscaler"
 
 
-NO_TRASH = f"--config={ROOT / 'tests/cluster/no-trash.yaml'}"
-
-
 @pytest.fixture
 def guard(cluster):
+    """The trash would keep these disks whether or not protection works."""
     return cluster.guarded(NO_TRASH)
 
 

@@ -41,7 +41,7 @@ def comes_to_rest(installation):
     return versions(installation) == before
 
 
-def test_with_no_values_it_enforces_and_its_notes_lead_to_observing_and_back(installation, plane, api, ns):
+def test_with_no_values_it_enforces_and_its_notes_lead_to_observing_and_back(installation, disks, plane, api, ns):
     """The values only say where the API server reaches the pods, as nothing here routes a Service."""
     notes = succeeded(installation.helm("install", "ownerguard", CHART, "--wait", values=installation.values))
     assert "Phase:          Succeeded" in succeeded(installation.helm("test", "ownerguard"))
@@ -261,6 +261,10 @@ def test_its_account_may_do_nothing_else_and_lookups_can_be_narrowed(installatio
         ("create", "authorization.k8s.io", "subjectaccessreviews"),
         ("get", "create", "patch", "admissionregistration.k8s.io", *backstop),
         ("get", "list", "", "namespaces", "persistentvolumeclaims", "persistentvolumes"),
+        ("get", "patch", "", "persistentvolumes"),
+        ("get", "list", "", "namespaces", "persistentvolumeclaims"),
+        ("get", "list", "storage.k8s.io", "storageclasses"),
+        ("get", "list", "admissionregistration.k8s.io", *backstop[:2], "ownerguard-trash"),
         ("get", "list", "apps", "statefulsets"),
         ("get", "list", "apiextensions.k8s.io", "customresourcedefinitions"),
         ("get", "patch", "", "secrets", "ownerguard-certs"),

@@ -44,11 +44,12 @@ def test_a_crd_whose_tenants_own_namespaces_gives_counts_and_no_names(guard, pla
     api.catch_up(api.patch(new(NAMESPACE, "", ns), owned_by(ref(stored(api, new(kind, "", "red"))))).require())
     bound(api, ns, "data")
     [warning] = try_delete(api, crd(kind)).warnings
-    assert '1 instance of Team ("red") and 1 bound claim (1Gi), with' in warning
+    assert '1 instance of Team ("red") and 1 bound claim (1Gi), whose disk' in warning
+    assert "data" not in warning.replace("delete-loses-data", "")
 
 
 def test_a_claim_is_only_mentioned_while_an_unfinished_pod_mounts_it(guard, api, ns):
-    claim = bound(api, ns, "data")
+    claim = bound(api, ns, "data", reclaim_policy="Retain")
     passes(try_delete(api, claim))
     user = stored(api, mounting(ns, "db-0", "data"))
     assert 'mounted by 1 Pod ("db-0")' in try_delete(api, claim).warnings[0]

@@ -106,7 +106,7 @@ def test_true_protects_a_namespace_alone_and_says_how_many_claims_that_leaves_ou
     claims = [bound(api, ns, name, labels=labels) for name, labels in [("a", {}), ("b", {}), ("c", protect())]]
     warns(reply := label(api, new(NAMESPACE, "", ns)), "protection-ineffective")
     assert "leaves out 2 claims" in reply.warnings[0]
-    passes(try_delete(api, claims[0]))
+    warns(try_delete(api, claims[0]), "delete-loses-data")
     passes(api.create(new(NAMESPACE, "", f"{ns}-empty", labels=protect())))
 
 
@@ -169,7 +169,7 @@ def test_a_long_warning_keeps_its_advice(guard, api, ns, owner):
     for letter in "abc":
         bound(api, ns, letter * 70, [ref(owner)])
     [warning] = try_delete(api, owner).warnings
-    assert len(warning) > 256 and warning.endswith("label what matters ownerguard.dev/protect=true")
+    assert warning.endswith(f"ownerguard trash restore {'a' * 70} {'b' * 70} {'c' * 70} -n {ns}")
 
 
 def test_among_many_claims_a_new_one_and_a_new_label_count_at_once(guard, api, ns, owner):

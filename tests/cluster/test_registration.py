@@ -158,10 +158,16 @@ def test_manifests_for_a_service_fail_open_and_exclude_its_namespace(plane, guar
     webhooks = [
         hook for configuration in yaml.safe_load_all(printed.stdout) for hook in configuration.get("webhooks", [])
     ]
-    assert {hook["clientConfig"]["service"]["path"] for hook in webhooks} == {"/mutate", "/validate"}
+    assert {hook["clientConfig"]["service"]["path"] for hook in webhooks} == {
+        "/mutate",
+        "/validate",
+        "/trash/mutating",
+        "/trash/validating",
+    }
     for hook in webhooks:
         assert (hook["failurePolicy"], hook["timeoutSeconds"]) == ("Ignore", 2)
-        if hook["name"] != "policies.ownerguard.dev":  # Its objects are in no namespace.
+        # The objects of the first are in no namespace, and the second judges nothing.
+        if hook["name"] not in ("policies.ownerguard.dev", "trash.ownerguard.dev"):
             assert hook["namespaceSelector"]["matchExpressions"][0]["values"] == ["kube-system", "guard-system"]
 
 
@@ -178,7 +184,8 @@ def test_delete_is_registered_only_for_the_kinds_that_a_policy_guards(guard):
     def deleted(*settings):
         printed = ownerguard("manifests", "--service=a/b", f"--ca-file={guard.ca}", *settings).stdout
         hooks = [hook for doc in yaml.safe_load_all(printed) for hook in doc.get("webhooks", [])]
-        rules = [rule for hook in hooks if hook["name"] != "protect.ownerguard.dev" for rule in hook["rules"]]
+        others = ("protect.ownerguard.dev", "trash.ownerguard.dev")
+        rules = [rule for hook in hooks if hook["name"] not in others for rule in hook["rules"]]
         return sorted(resource for rule in rules if "DELETE" in rule["operations"] for resource in rule["resources"])
 
     assert deleted() == ["clickhouseinstallations", "clickhousekeeperinstallations", "customresourcedefinitions"]

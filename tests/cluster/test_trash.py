@@ -27,7 +27,7 @@ LABELS = {"app": "db", "operator.example.com/instance": "1"}
 
 
 def delete_claim(trash, ns):
-    disk = trash.create(ns, "data", labels=LABELS, annotations={"operator.example.com/serial": "7"})
+    disk = trash.create(ns, "d" * 253, labels=LABELS, annotations={"operator.example.com/serial": "7"})
     return disk, trash.api.delete(disk.claim)
 
 
@@ -363,7 +363,8 @@ def test_a_volume_that_was_deleted_before_its_claim_keeps_its_record(trash, disk
         warns(api.delete(disk.volume), "delete-loses-data")
         api.delete(disk.claim).require()
         trash.wait_until_inside(disk, "Bound")
-    disks.wait_until_erased(expiring)
+    # As with no trash, Kubernetes 1.30 drops such a volume and leaves its disk.
+    api.wait_until_gone(expiring.volume)
     assert "goes when the claim does" in succeeded(trash.run("restore", "restored", "-n", ns))
     trash.require_restored(restored)
 

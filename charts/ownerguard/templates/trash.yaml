@@ -31,8 +31,11 @@ metadata:
 spec:
   failurePolicy: Fail
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [persistentvolumes]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [persistentvolumes], scope: "*"}
   matchConditions:
     - name: is-ownerguard
       expression: {{ printf "request.?userInfo.?username.orValue('') == 'system:serviceaccount:%s:%s'" .Release.Namespace $name | quote }}

@@ -11,7 +11,7 @@ TrashArgument TrashArgument::parse(const std::string& text) {
   const std::size_t slash = text.find('/');
   const std::string kind = slash == std::string::npos ? "pvc" : lowerCase(text.substr(0, slash));
   TrashArgument argument{text.substr(slash + 1), matchesAny({"pv", "persistentvolume", "persistentvolumes"}, kind)};
-  if (!isDnsSubdomain(argument.name) ||
+  if (!isObjectName(argument.name) ||
       (!argument.isVolume && !matchesAny({"pvc", "persistentvolumeclaim", "persistentvolumeclaims"}, kind))) {
     throw InputError(inQuotes(text) + " is neither a claim's name nor pv/VOLUME; give a namespace with -n");
   }

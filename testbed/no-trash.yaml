@@ -1,0 +1,3 @@
+apiVersion: ownerguard.dev/v1
+kind: Settings
+trash: {enabled: false}
