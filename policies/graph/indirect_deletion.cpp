@@ -71,7 +71,8 @@ ObjectAnswer claimOf(Value volume, Evidence& evidence) {
 bool maySetOffDeletion(const Write& write) {
   const auto differs = [&](const char* key) { return write.object["spec"][key] != write.oldObject["spec"][key]; };
   return mayScaleAway(write) ||
-         (updatesVolume(write) && (differs("claimRef") || differs("persistentVolumeReclaimPolicy")));
+         (updatesVolume(write) &&
+          (differs("claimRef") || (differs("persistentVolumeReclaimPolicy") && !isRetained(write.object))));
 }
 
 std::vector<GivenUpClaim> claimsGivenUpBy(const Write& write, Evidence& evidence) {

@@ -55,8 +55,10 @@ Expression setsOffDeletion() {
   return anyOf({
       allOf({isUpdated(kStatefulSetKind), fmt::format(R"(object.?spec.{}.orValue("") == "Delete")", whenScaled),
              anyOf({inBoth("?replicas.orValue(1)", "<"), inBoth("?ordinals", "!="), inBoth(whenScaled, "!=")})}),
-      allOf(
-          {isUpdated(kVolumeKind), anyOf({inBoth("?claimRef", "!="), inBoth("?persistentVolumeReclaimPolicy", "!=")})}),
+      allOf({isUpdated(kVolumeKind),
+             anyOf({inBoth("?claimRef", "!="),
+                    allOf({inBoth("?persistentVolumeReclaimPolicy", "!="),
+                           R"(object.?spec.?persistentVolumeReclaimPolicy.orValue("") != "Retain")"})})}),
   });
 }
 

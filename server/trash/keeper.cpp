@@ -20,7 +20,8 @@ constexpr int kIntervalsPerSweep = 12;
 // How long another replica is given to write what it has heard.
 constexpr int kIntervalsOfPatience = 2;
 constexpr Clock::duration kRequestTimeout = 5s;
-constexpr Clock::duration kFirstPause = 100ms;
+// By then, a claim that no Pod mounts has usually gone.
+constexpr Clock::duration kFirstPause = 250ms;
 // No admission lasts longer than the first. Within the second, most Pods end and let their claims go.
 constexpr Clock::duration kLongestDelete = 30s;
 constexpr Clock::duration kLongestCascade = 5min;
