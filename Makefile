@@ -14,7 +14,7 @@ WITH_GO := $(IN_TOOLCHAIN) $(LESS_GC) GOPATH="$(CURDIR)/build/go/path" GOCACHE="
 export OPERATOR_CRDS ?= $(abspath $(wildcard ../shared/crds))
 export REPORT_CRDS ?= $(abspath $(wildcard ../shared/report-crds))
 
-.PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test csi-test sanitize \
+.PHONY: build install package image-root image demo playground test unit-test cli-test cluster-test oldest-test csi-test sanitize \
   fuzz bench lint format toolchain demo-tools test-tools test-programs unit-program etcd example-operator promtool configure clean
 .NOTPARALLEL:
 
@@ -52,7 +52,11 @@ cli-test: promtool build
 cluster-test: etcd promtool example-operator build
 	@export $(WITH_GO) && $(PYTHON) -m pytest tests/cluster $(ARGS)
 
-# Apart from the other tests, as the provisioner takes minutes to compile.
+# CI has no time for these two.
+oldest-test: test-programs
+	@CONTROL_PLANE_BIN="$(TOOLCHAIN)/oldest/bin" $(LESS_GC) $(PYTHON) -m pytest --numprocesses=$(JOBS) \
+	  tests/cluster/test_{registration,owner_rules,status_rules,protection,backstop,disks,trash*}.py $(ARGS)
+
 csi-test: etcd build
 	@$(WITH_GO) go build -C testbed/csi -o "$(CURDIR)/build/testbed/" . tool
 	@PROVISIONER=csi $(LESS_GC) $(PYTHON) -m pytest tests/cluster/test_trash*.py $(ARGS)

@@ -24,9 +24,10 @@ set_tests_properties(cluster PROPERTIES PROCESSORS 3 COST 1000)
 add_pytest(alone tests/cluster -m alone)
 set_tests_properties(alone PROPERTIES RUN_SERIAL ON)
 
-set(on_oldest registration owner_rules status_rules protection backstop disks trash)
-list(TRANSFORM on_oldest REPLACE ".+" "tests/cluster/test_\\0.py")
-add_pytest(oldest ${on_oldest})
+# That every expression compiles on the oldest Kubernetes, and that it keeps the disks. `make oldest-test` runs more.
+add_pytest(oldest tests/cluster/test_registration.py tests/cluster/test_disks.py
+           tests/cluster/test_trash.py::test_each_way_to_lose_a_claim_is_told_listed_and_undone
+           tests/cluster/test_trash.py::test_the_role_can_take_the_steps_of_the_trash_and_no_others)
 set_tests_properties(oldest PROPERTIES ENVIRONMENT CONTROL_PLANE_BIN=${CMAKE_PREFIX_PATH}/oldest/bin)
 
 # Side by side, Go's programs would spend a tenth of the CPU on idle threads, and on handing memory back and forth.

@@ -23,6 +23,7 @@ from testbed.guard import Guard, guarding, sum_of
 from testbed.objects import DATABASE, new
 
 NAMESPACES = itertools.count()
+WITH_DISKS = {"disks", "trash"}
 ON_CSI = os.environ.get("PROVISIONER") == "csi"
 LONG_FILES = {
     "test_trash",
@@ -49,6 +50,7 @@ class Cluster:
         self.plane = plane
         self.stack = contextlib.ExitStack()
         self.guard = None
+        self.is_running = True
 
     def unguard(self):
         self.guard = None
@@ -67,21 +69,29 @@ class Cluster:
 
 @pytest.fixture(scope="session")
 def clusters(tmp_path_factory):
-    running = {}
-    with contextlib.ExitStack() as stack:
+    running, stacks = {}, {}
 
-        def start(crd_set):
-            if crd_set not in running:
-                crds = minimal_crds() + (operators_crds() if crd_set == "real" else [])
-                by_name = {crd["metadata"]["name"]: crd for crd in crds}
-                flags = VOLUME_CONTROLLERS if crd_set in ("disks", "trash") else {}
-                plane = ControlPlane(tmp_path_factory.mktemp(crd_set), controller_flags=flags)
-                running[crd_set] = Cluster(stack.enter_context(plane.running(list(by_name.values()))))
-                stack.callback(running[crd_set].unguard)
-                if flags and ON_CSI:
-                    csi.start_provisioner(plane, stack)
-            return running[crd_set]
+    def stop(crd_set):
+        running.pop(crd_set).is_running = False
+        stacks.pop(crd_set).close()
 
+    def start(crd_set):
+        # Their volume controllers are never idle, and a worker takes all their tests in a row.
+        for finished in running.keys() & WITH_DISKS - {crd_set}:
+            stop(finished)
+        if crd_set not in running:
+            crds = minimal_crds() + (operators_crds() if crd_set == "real" else [])
+            by_name = {crd["metadata"]["name"]: crd for crd in crds}
+            flags = VOLUME_CONTROLLERS if crd_set in WITH_DISKS else {}
+            plane = ControlPlane(tmp_path_factory.mktemp(crd_set), controller_flags=flags)
+            stack = stacks[crd_set] = everything.enter_context(contextlib.ExitStack())
+            running[crd_set] = Cluster(stack.enter_context(plane.running(list(by_name.values()))))
+            stack.callback(running[crd_set].unguard)
+            if flags and ON_CSI:
+                csi.start_provisioner(plane, stack)
+        return running[crd_set]
+
+    with contextlib.ExitStack() as everything:
         yield start
 
 
@@ -107,7 +117,7 @@ def used_clusters():
     """Checked once for a file, as the API server takes longer to print its metrics than most tests take."""
     used = set()
     yield used
-    for cluster in used:
+    for cluster in (one for one in used if one.is_running):
         metrics = cluster.plane.api.request("GET", "/metrics").text
         assert sum_of(metrics, "apiserver_admission_match_condition_evaluation_errors_total") == 0
 
@@ -139,7 +149,9 @@ def disks(plane):
 def chart(clusters):
     """An installation with the chart's defaults, but for short intervals, that a file's tests of the trash share."""
     with contextlib.ExitStack() as stack:
-        installed = Installation(clusters("trash").plane, stack).install(failurePolicy="Ignore")
+        installed = Installation(clusters("trash").plane, stack).install(
+            failurePolicy="Ignore", extraArgs=["--sync-interval=500ms", "--drain=500ms"]
+        )
         wait_for_admission_policies(installed.api)
         yield installed
 

@@ -76,9 +76,9 @@ def test_each_way_to_lose_a_claim_is_told_listed_and_undone(trash, api, ns, dele
     trash.wait_until_inside(disk)
     if delete is delete_namespace:
         api.wait_until_gone(new(NAMESPACE, "", ns))
-    wait_for("who deleted it", lambda: trash.entry(disk)["deletedBy"] == "admin")
+    wait_for("who deleted it", lambda: trash.record(disk).get("deletedBy") == "admin")
     entry = trash.entry(disk)
-    assert (entry["claim"], entry["size"]) == (name_of(disk.claim), "1Gi")
+    assert (entry["claim"], entry["size"], entry["deletedBy"]) == (name_of(disk.claim), "1Gi", "admin")
     assert entry["deletedWith"] == (deleted_with and deleted_with.format(ns=ns))
     assert 0 <= seconds(entry["expiresAt"]) - seconds(re.search(r"until (\S+Z)", warning)[1]) < 60
     assert HOUR <= trash.kept_for(disk) < HOUR + 60
@@ -191,7 +191,7 @@ def test_replace_puts_the_old_disk_under_a_stateful_set_that_has_made_an_empty_o
     trash.require_restored(disk)
     [second_pod] = wait_for("the new Pod", lambda: listed(api, ("v1", "Pod"), ns))
     assert second_pod["metadata"]["uid"] != first_pod["metadata"]["uid"]
-    wait_for("the empty one's expiry", lambda: trash.entry(empty)["expiresAt"])
+    wait_for("the empty one's expiry", lambda: trash.record(empty)["expiresAt"])
     assert "already" in succeeded(trash.run(*restore, "--replace", "--yes"))
     trash.require_restored(disk)
     assert disks.are_kept(empty)

@@ -47,7 +47,7 @@ def test_with_the_server_down_the_gate_holds_and_the_commands_work(chart, trash,
         chart.start_pods()
     trash.wait_until_inside(left)
     assert 0 <= trash.kept_for(left) - 72 * HOUR < 60
-    wait_for("the empty one's expiry", lambda: trash.entry(empty)["expiresAt"])
+    wait_for("the empty one's expiry", lambda: trash.record(empty)["expiresAt"])
     assert disks.are_kept(earlier, left, empty)
 
 

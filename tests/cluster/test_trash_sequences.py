@@ -150,7 +150,7 @@ def test_no_disk_goes_early_or_to_a_stranger_or_stays_for_ever(chart, trash, dis
             disks.wait_until_erased(one.disk)
             world.check()
         elif one.may_go_at and not one.is_edited:
-            wait_for("an expiry", lambda one=one: trash.entry(one.disk)["expiresAt"])
+            wait_for("an expiry", lambda one=one: trash.record(one.disk).get("expiresAt"))
     world.check()
     succeeded(trash.run("purge", "--all", "-n", f"{ns}-long", "--yes"))
     for one in world.known.values():
