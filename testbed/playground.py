@@ -24,7 +24,7 @@ def follow(plane: ControlPlane, guard: Guard) -> None:
     path = f"{BINARY.parent}:{Path(tool('kubectl')).parent}"
     print(GREETING.format(kubeconfig=plane.kubeconfig, path=path, log=guard.process.log), flush=True)
     reported = 1
-    while guard.process.child.poll() is None:
+    while not guard.process.has_ended():
         time.sleep(0.5)
         for line in guard.logged("in force", "reload failed")[reported:]:
             reported += 1

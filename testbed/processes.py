@@ -69,9 +69,17 @@ class Process:
                 start_new_session=True,
             )
 
+    def has_ended(self) -> bool:
+        # A handler that raises within `poll` can leave its lock held, and `stop` would then wait for ever.
+        earlier = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+        try:
+            return self.child.poll() is not None
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
+
     def wait_until[T](self, probe: Callable[[], T | None]) -> T:
         def unless_ended() -> T | None:
-            if self.child.poll() is not None:
+            if self.has_ended():
                 raise SetupError(f"{self.name} ended with {self.child.returncode}:\n{self.log.read_text()[-2000:]}")
             return probe()
 
