@@ -126,9 +126,11 @@ std::string TrashRecord::text(std::size_t room) const {
                {"volumeUid", volumeUid},
                {"namespace", jsonOf(home.root())},
                {"claim", jsonOf(claim.root())}});
-  while (textOf(json).size() > room && dropSome(json["claim"])) {
+  std::string written = textOf(json);
+  while (written.size() > room && dropSome(json["claim"])) {
+    written = textOf(json);
   }
-  return textOf(json);
+  return written;
 }
 
 }  // namespace ownerguard

@@ -70,15 +70,15 @@ ObjectAnswer wanting(const TrashVolume& volume, const TrashRecord& record, bool 
 
 TrashStep onceItsClaimHasGone(const TrashVolume& volume, TrashRecord record, const TrashTerms& terms, std::int64_t now,
                               Evidence& evidence) {
+  const bool isInside = volume.standing() == Standing::inside;
   std::string warning;
-  if (!record.expiresAt || volume.standing() != Standing::inside) {
+  if (!record.expiresAt || !isInside) {
     const Deleted deleted{volume.object(), record.isDeleteSeen ? record.claim.root() : Value(), record.home.root()};
     Keeping keeping = keepingOf(deleted, terms, now, evidence);
     // The clock's fraction is cut off, and no volume may go early.
     record.expiresAt = keeping.seconds == 0 ? now : now + keeping.seconds + 1;
     warning = std::move(keeping.warning);
   }
-  const bool isInside = volume.standing() == Standing::inside;
   bool isDue = record.expiresAt <= now;
   const ObjectAnswer wanted = wanting(volume, record, isDue && isInside, evidence);
   record.wantedBy = wanted.object ? wanted.object->self.name : "";
@@ -95,11 +95,11 @@ TrashStep onceItsClaimHasGone(const TrashVolume& volume, TrashRecord record, con
     return isRetained(volume.object()) && !volume.isPastTheGate() ? TrashStep{.action = Action::await, .record = record}
                                                                   : TrashStep{Action::letGo, volume.letGo(), record};
   }
-  // Kubernetes would take a Retain volume from a claim that has been bound elsewhere, and leave it for a namesake.
-  const bool retains = contentOf(volume.findClaim(evidence))["metadata"]["uid"] != volume.claimRef()["uid"];
   if (isInside && !differs(record, volume.record())) {
     return {.record = record};
   }
+  // Kubernetes would take a Retain volume from a claim that has been bound elsewhere, and leave it for a namesake.
+  const bool retains = contentOf(volume.findClaim(evidence))["metadata"]["uid"] != volume.claimRef()["uid"];
   return {isInside ? Action::amend : Action::keep, volume.keep(record, retains), record, warning};
 }
 
@@ -120,7 +120,7 @@ TrashStep decide(const TrashVolume& volume, const Heard& heard, const TrashTerms
   if (!record && !heard.isUnclaimed) {
     return {Action::await};
   }
-  return onceItsClaimHasGone(volume, record.value_or(TrashRecord::ofUnseen(volume.object(), now)), terms, now,
+  return onceItsClaimHasGone(volume, record ? *record : TrashRecord::ofUnseen(volume.object(), now), terms, now,
                              evidence);
 }
 
